@@ -1,0 +1,97 @@
+"""A worker's side of a contest, by the same method as `src/trial.rs`."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+BATCH_SECONDS = 2.0
+ONE_ROW_SECONDS = 0.3
+MIN_RUNS = 3
+ENOUGH_SECONDS = 15.0
+
+Matrix = NDArray[np.float32]
+Labels = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One library's way to fit, predict and save. `convert` is not timed."""
+
+    fit: Callable[[Any, Labels], Any]
+    predict: Callable[[Any, Any], Any]
+    saved_size: Callable[[Any], int | None]
+    convert: Callable[[Matrix], Any] = lambda x: x
+
+
+def read_part(folder: Path, name: str, n_columns: int) -> tuple[Matrix, Labels]:
+    """Read the features and labels of `train` or `test`."""
+    x = np.fromfile(folder / f"{name}.x", dtype="<f4").reshape(-1, n_columns)
+    return x, np.fromfile(folder / f"{name}.y", dtype="<u4").astype(np.int64)
+
+
+def run(entrant: Entrant, folder: Path, n_columns: int) -> None:
+    """Measure one entrant, and print the result."""
+    x_train, y_train = read_part(folder, "train", n_columns)
+    x_test, y_test = read_part(folder, "test", n_columns)
+    train, test = entrant.convert(x_train), entrant.convert(x_test)
+    rows = [entrant.convert(x_test[row : row + 1]) for row in range(min(len(x_test), 1000))]
+
+    resident = reset_peak_memory()
+    model, first_fit = timed(lambda: entrant.fit(train, y_train))
+    peak_bytes = None if resident is None else memory("VmHWM:") - resident
+    fit = fastest(first_fit, lambda: entrant.fit(train, y_train))
+    predicted, first_predict = timed(lambda: entrant.predict(model, test))
+    predict = fastest(first_predict, lambda: entrant.predict(model, test))
+
+    start, n_rows = time.perf_counter(), 0
+    while time.perf_counter() - start < ONE_ROW_SECONDS:
+        entrant.predict(model, rows[n_rows % len(rows)])
+        n_rows += 1
+    one_row = (time.perf_counter() - start) / n_rows
+
+    measures = {
+        "fit": fit,
+        "predict": predict,
+        "one_row": one_row,
+        "peak_bytes": peak_bytes,
+        "model_bytes": entrant.saved_size(model),
+        "accuracy": float(np.mean(np.ravel(predicted).astype(np.int64) == y_test)),
+    }
+    print(json.dumps(measures))
+
+
+def timed(job: Callable[[], Any]) -> tuple[Any, float]:
+    """Run a job, and return its result and its seconds."""
+    start = time.perf_counter()
+    return job(), time.perf_counter() - start
+
+
+def fastest(first: float, job: Callable[[], Any]) -> float:
+    """Repeat a job that has run once, and return its least time."""
+    times = [first]
+    total = first
+    while total < ENOUGH_SECONDS and (len(times) < MIN_RUNS or total < BATCH_SECONDS):
+        times.append(timed(job)[1])
+        total += times[-1]
+    return min(times)
+
+
+def reset_peak_memory() -> int | None:
+    """Start the peak again from the present use, and return that. Only Linux can."""
+    try:
+        Path("/proc/self/clear_refs").write_text("5")
+    except OSError:
+        return None
+    return memory("VmRSS:")
+
+
+def memory(field: str) -> int:
+    """Read a line of the process's status, in bytes."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith(field))

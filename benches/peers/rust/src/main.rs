@@ -1,0 +1,69 @@
+//! Times one Rust peer. Neither library uses more than one thread for these models.
+
+#[path = "../../../src/trial.rs"]
+mod trial;
+
+use linfa::prelude::{Fit, Predict};
+use ndarray::{Array1, Array2, s};
+use rand::SeedableRng;
+use smartcore::ensemble::random_forest_classifier::RandomForestClassifier;
+use smartcore::linalg::basic::matrix::DenseMatrix;
+use smartcore::tree::decision_tree_classifier::DecisionTreeClassifier;
+use trial::Trial;
+
+fn main() -> std::io::Result<()> {
+    let trial = Trial::from_arguments(std::env::args().skip(2))?;
+    match trial.entrant.as_str() {
+        "linfa" => linfa(&trial),
+        _ => smartcore(&trial),
+    }
+    Ok(())
+}
+
+fn linfa(trial: &Trial) {
+    let matrix = |cells: &[f32]| Array2::from_shape_vec((cells.len() / trial.n_columns, trial.n_columns), cells.to_vec());
+    let labels: Array1<usize> = trial.train.y.iter().map(|&label| label as usize).collect();
+    let (train, test) = (linfa::Dataset::new(matrix(&trial.train.x).unwrap(), labels), matrix(&trial.test.x).unwrap());
+    macro_rules! time {
+        ($parameters:expr) => {
+            trial.run(
+                || $parameters.fit(&train).unwrap(),
+                |model| Array1::<usize>::iter(&model.predict(&test)).map(|&label| label as u32).collect(),
+                |model, row| Array1::<usize>::sum(&model.predict(&test.slice(s![row..=row, ..]).to_owned())) as u32,
+                |_| None,
+            )
+        };
+    }
+    let tree = linfa_trees::DecisionTree::params;
+    match trial.family.as_str() {
+        "tree" => time!(tree()),
+        // It draws columns once for each tree, and not at each node. Half of them keeps its accuracy near the others'.
+        _ => time!(
+            linfa_ensemble::RandomForestParams::new_fixed_rng(tree(), rand::rngs::SmallRng::seed_from_u64(0))
+                .ensemble_size(100)
+                .bootstrap_proportion(1.0)
+                .feature_proportion(0.5)
+        ),
+    }
+}
+
+fn smartcore(trial: &Trial) {
+    let width = trial.n_columns;
+    let matrix = |cells: &[f32]| DenseMatrix::new(cells.len() / width, width, cells.to_vec(), false).unwrap();
+    let (train, test) = (matrix(&trial.train.x), matrix(&trial.test.x));
+    let rows: Vec<_> = trial.test.x.chunks(width).map(matrix).collect();
+    macro_rules! time {
+        ($model:ident) => {
+            trial.run(
+                || $model::fit(&train, &trial.train.y, Default::default()).unwrap(),
+                |model| model.predict(&test).unwrap(),
+                |model, row| model.predict(&rows[row]).unwrap()[0],
+                |_| None,
+            )
+        };
+    }
+    match trial.family.as_str() {
+        "tree" => time!(DecisionTreeClassifier),
+        _ => time!(RandomForestClassifier),
+    }
+}

@@ -1,0 +1,64 @@
+//! The table of results, in Markdown.
+
+use tamiz::text::{printable, significant};
+
+use crate::contest::{Family, Measures, Outcome};
+
+const TIMES: [(&str, fn(&Measures) -> f64); 3] =
+    [("fit", |m| m.fit), ("predict", |m| m.predict), ("one row", |m| m.one_row)];
+
+pub(crate) struct Report {
+    /// For each dataset with a peer, the fastest peer's time over ours, for each of `TIMES`.
+    ratios: Vec<[f64; 3]>,
+}
+
+impl Report {
+    pub(crate) fn start(family: Family, threads: usize) -> Self {
+        println!("\n{}, {threads} threads\n", family.name());
+        print_row(["Data", "Entrant", "Fit ms", "Predict ms", "One row µs", "Peak MB", "Model MB", "Accuracy"]);
+        println!("|---|---|--:|--:|--:|--:|--:|--:|");
+        Self { ratios: Vec::new() }
+    }
+
+    /// Prints one dataset's results, of which ours is the first.
+    pub(crate) fn add(&mut self, data: &str, results: &[(&str, Outcome)]) {
+        let megabytes = |bytes: Option<f64>| bytes.map_or("n/a".to_owned(), |bytes| significant(bytes / 1e6, 3));
+        for (at, (name, outcome)) in results.iter().enumerate() {
+            let data = &if at == 0 { printable(data) } else { String::new() };
+            match outcome {
+                Ok(m) => {
+                    let [fit, predict, one_row] =
+                        [m.fit * 1e3, m.predict * 1e3, m.one_row * 1e6].map(|time| significant(time, 3));
+                    let (peak, size, accuracy) =
+                        (megabytes(m.peak_bytes), megabytes(m.model_bytes), format!("{:.4}", m.accuracy));
+                    print_row([data, name, &fit, &predict, &one_row, &peak, &size, &accuracy]);
+                }
+                Err(reason) => print_row([data, name, &printable(reason), "", "", "", "", ""]),
+            }
+        }
+        let peers: Vec<&Measures> = results[1..].iter().filter_map(|(_, outcome)| outcome.as_ref().ok()).collect();
+        if let (Ok(ours), false) = (&results[0].1, peers.is_empty()) {
+            let ratios =
+                TIMES.map(|(_, time)| peers.iter().map(|peer| time(peer)).fold(f64::INFINITY, f64::min) / time(ours));
+            let [fit, predict, one_row] = ratios.map(|ratio| format!("**{ratio:.1}x**"));
+            print_row(["", "fastest / ours", &fit, &predict, &one_row, "", "", ""]);
+            self.ratios.push(ratios);
+        }
+    }
+
+    pub(crate) fn finish(self) {
+        for (at, (name, _)) in TIMES.iter().enumerate().filter(|_| !self.ratios.is_empty()) {
+            let ratios = || self.ratios.iter().map(|ratios| ratios[at]);
+            let mean = (ratios().map(f64::ln).sum::<f64>() / self.ratios.len() as f64).exp();
+            print!(
+                "\n{name}: geometric mean {mean:.2}x the fastest peer, lowest {:.2}x",
+                ratios().fold(f64::INFINITY, f64::min)
+            );
+        }
+        println!();
+    }
+}
+
+fn print_row([data, entrant, measures @ ..]: [&str; 8]) {
+    println!("| {data:34} | {entrant:14} |{}", measures.map(|cell| format!(" {cell:>10} |")).concat());
+}

@@ -1,0 +1,120 @@
+//! The settings that `--set` names. The learners check their ranges.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail};
+use tamiz::ensemble::ForestSettings;
+use tamiz::prelude::*;
+use tamiz::tree::TreeSettings;
+
+/// A name, the values that it takes, and how to store one. `None` means that the value is not one of them.
+pub(crate) struct Setting<S>(&'static str, &'static str, fn(&mut S, &str) -> Option<()>);
+
+const COUNT: &str = "a whole number";
+const LIMIT: &str = "a whole number, or none";
+const NUMBER: &str = "a number";
+const BOOL: &str = "true or false";
+
+pub(crate) const TREE: &[Setting<TreeSettings>] = &[
+    Setting("criterion", "gini, entropy or error", |tree, value| {
+        let all =
+            [("gini", Criterion::Gini), ("entropy", Criterion::Entropy), ("error", Criterion::ClassificationError)];
+        store(&mut tree.criterion, one_of(value, all))
+    }),
+    Setting("max_depth", LIMIT, |tree, value| store(&mut tree.max_depth, limit(value))),
+    Setting("max_leaves", LIMIT, |tree, value| store(&mut tree.max_leaves, limit(value))),
+    Setting("min_samples_leaf", COUNT, |tree, value| parse(&mut tree.min_samples_leaf, value)),
+    Setting("min_samples_split", COUNT, |tree, value| parse(&mut tree.min_samples_split, value)),
+    Setting("min_gain", NUMBER, |tree, value| parse(&mut tree.min_gain, value)),
+    Setting("ccp_alpha", NUMBER, |tree, value| parse(&mut tree.ccp_alpha, value)),
+    Setting("max_features", "a count, a share such as 0.3, all, sqrt, half_sqrt, twice_sqrt or log2", |tree, value| {
+        use MaxFeatures::{All, Count, Fraction, HalfSqrt, Log2, Sqrt, TwiceSqrt};
+        let named = one_of(
+            value,
+            [("all", All), ("sqrt", Sqrt), ("half_sqrt", HalfSqrt), ("twice_sqrt", TwiceSqrt), ("log2", Log2)],
+        );
+        store(&mut tree.max_features, named.or_else(|| count_or_share(value, Count, Fraction)))
+    }),
+    Setting("class_weights", "none or balanced", |tree, value| {
+        store(
+            &mut tree.class_weights,
+            one_of(value, [("none", ClassWeights::Uniform), ("balanced", ClassWeights::Balanced)]),
+        )
+    }),
+];
+
+pub(crate) const FOREST: &[Setting<ForestSettings>] = &[
+    Setting("n_trees", COUNT, |forest, value| parse(&mut forest.n_trees, value)),
+    Setting("bootstrap", BOOL, |forest, value| parse(&mut forest.sampling.bootstrap, value)),
+    Setting("sample_size", "a count, or a share such as 0.5", |forest, value| {
+        store(&mut forest.sampling.size, count_or_share(value, SampleSize::Count, SampleSize::Fraction))
+    }),
+    Setting("balanced_sampling", BOOL, |forest, value| parse(&mut forest.sampling.balanced, value)),
+    Setting("voting", "mean or majority", |forest, value| {
+        store(&mut forest.voting, one_of(value, [("mean", Voting::Mean), ("majority", Voting::Majority)]))
+    }),
+];
+
+/// The list of settings for `--help`.
+pub(crate) fn help() -> String {
+    fn section<S>(models: &str, settings: &[Setting<S>]) -> String {
+        let lines = settings.iter().map(|Setting(name, values, _)| format!("\n  {name:18} {values}"));
+        format!("Settings of {models}:{}", lines.collect::<String>())
+    }
+    [section("tree, forest and extra-trees", TREE), section("forest and extra-trees", FOREST)].join("\n\n")
+}
+
+/// The `--set` arguments that have not been applied yet.
+pub(crate) struct Assignments<'a> {
+    pending: Vec<(&'a str, &'a str)>,
+    known: Vec<&'static str>,
+}
+
+impl<'a> Assignments<'a> {
+    pub(crate) fn parse(arguments: &'a [String]) -> Result<Self> {
+        let pending = arguments.iter().map(|argument| {
+            let (name, value) =
+                argument.split_once('=').with_context(|| format!("--set {argument} needs the form NAME=VALUE"))?;
+            Ok((name.trim(), value.trim()))
+        });
+        Ok(Self { pending: pending.collect::<Result<_>>()?, known: Vec::new() })
+    }
+
+    pub(crate) fn apply<S>(&mut self, table: &[Setting<S>], settings: &mut S) -> Result<()> {
+        for Setting(name, values, set) in table {
+            self.known.push(name);
+            for (_, value) in self.pending.extract_if(.., |(given, _)| given == name) {
+                set(settings, &value.to_lowercase())
+                    .with_context(|| format!("{name} is {value:?}, but must be {values}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        if let Some((name, _)) = self.pending.first() {
+            bail!("this model has no setting {name:?}: its settings are {}", self.known.join(", "));
+        }
+        Ok(())
+    }
+}
+
+fn store<T>(slot: &mut T, value: Option<T>) -> Option<()> {
+    value.map(|value| *slot = value)
+}
+
+fn parse<T: FromStr>(slot: &mut T, value: &str) -> Option<()> {
+    store(slot, value.parse().ok())
+}
+
+fn limit(value: &str) -> Option<Option<usize>> {
+    if value == "none" { Some(None) } else { value.parse().ok().map(Some) }
+}
+
+fn one_of<T, const N: usize>(value: &str, choices: [(&str, T); N]) -> Option<T> {
+    choices.into_iter().find(|(name, _)| *name == value).map(|(_, choice)| choice)
+}
+
+fn count_or_share<T>(value: &str, count: fn(usize) -> T, share: fn(f64) -> T) -> Option<T> {
+    value.parse().map(count).or_else(|_| value.parse().map(share)).ok()
+}

@@ -1,0 +1,68 @@
+//! Reading dense matrices of either precision, in any memory layout.
+
+use fearless_simd::dispatch;
+use ndarray::{ArrayView2, Axis, CowArray, Ix2, s};
+use rayon::prelude::*;
+
+use super::Storage;
+use crate::simd;
+
+/// Cells that one task scans. Below this, waking a thread costs more than the scan.
+const CELLS_PER_TASK: usize = 1 << 18;
+
+/// `f32` or `f64`.
+pub trait Float: Copy + Into<f64> + PartialOrd + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn store(matrix: CowArray<'_, Self, Ix2>) -> Storage<'_>;
+    #[doc(hidden)]
+    fn is_infinite(self) -> bool;
+}
+
+impl Float for f32 {
+    fn store(matrix: CowArray<'_, Self, Ix2>) -> Storage<'_> {
+        Storage::F32(matrix)
+    }
+
+    #[inline(always)]
+    fn is_infinite(self) -> bool {
+        self.abs() == Self::INFINITY
+    }
+}
+
+impl Float for f64 {
+    fn store(matrix: CowArray<'_, Self, Ix2>) -> Storage<'_> {
+        Storage::F64(matrix)
+    }
+
+    #[inline(always)]
+    fn is_infinite(self) -> bool {
+        self.abs() == Self::INFINITY
+    }
+}
+
+/// Writes the rows from `first` on into `out`, row-major, until it is full.
+pub(super) fn read_rows<F: Float>(matrix: ArrayView2<'_, F>, first: usize, out: &mut [f64]) {
+    let width = matrix.ncols();
+    if let Some(cells) = matrix.as_slice() {
+        let cells = &cells[first * width..];
+        return dispatch!(simd::level(), _ => out.iter_mut().zip(cells).for_each(|(to, &from)| *to = from.into()));
+    }
+    let block = matrix.slice(s![first..first + out.len() / width, ..]);
+    for (column, cells) in block.axis_iter(Axis(1)).enumerate() {
+        out[column..].iter_mut().step_by(width).zip(cells).for_each(|(to, &from)| *to = from.into());
+    }
+}
+
+/// The first infinite cell, as row and column.
+pub(super) fn find_infinite<F: Float>(matrix: ArrayView2<'_, F>) -> Option<(usize, usize)> {
+    if matrix.as_slice_memory_order().is_some_and(|cells| !has_infinite(cells)) {
+        return None;
+    }
+    matrix.indexed_iter().find(|(_, cell)| cell.is_infinite()).map(|(at, _)| at)
+}
+
+pub(super) fn has_infinite<F: Float>(cells: &[F]) -> bool {
+    let scan =
+        |cells: &[F]| dispatch!(simd::level(), _ => cells.iter().fold(false, |found, cell| found | cell.is_infinite()));
+    if cells.len() < 4 * CELLS_PER_TASK { scan(cells) } else { cells.par_chunks(CELLS_PER_TASK).any(scan) }
+}

@@ -1,0 +1,23 @@
+//! Data on its way into a learner or a model.
+
+mod align;
+mod categories;
+mod column;
+mod dataset;
+mod dense;
+mod features;
+mod record;
+mod schema;
+mod sequence;
+mod split;
+mod table;
+
+pub use categories::{Categories, Levels};
+pub use column::{Column, Numbers};
+pub use dataset::Dataset;
+pub use dense::Float;
+pub use features::{Features, Storage};
+pub use record::Value;
+pub use schema::{ColumnKind, Field, Schema};
+pub use sequence::Sequence;
+pub use table::Table;

@@ -1,0 +1,100 @@
+//! The trait of a fitted model, which knows columns by position and classes by number.
+
+use crate::{Features, Result, Schema, scratch};
+
+/// One row, aligned with the model's schema.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    cells: &'a [f64],
+    texts: Option<&'a dyn Texts>,
+}
+
+/// A source of a row's text cells.
+pub(crate) trait Texts {
+    fn text(&self, column: usize) -> &str;
+}
+
+impl<'a> Row<'a> {
+    /// A row of numbers and category codes.
+    #[inline]
+    pub fn new(cells: &'a [f64]) -> Self {
+        Self { cells, texts: None }
+    }
+
+    pub(crate) fn with_texts(self, texts: &'a dyn Texts) -> Self {
+        Self { texts: Some(texts), ..self }
+    }
+
+    /// A number for each column. Categories are codes. Missing cells and text are NaN.
+    #[inline]
+    pub fn cells(&self) -> &'a [f64] {
+        self.cells
+    }
+
+    /// The cell of a text column.
+    pub fn text(&self, column: usize) -> &'a str {
+        self.texts.map_or("", |texts| texts.text(column))
+    }
+}
+
+/// What a [`Learner`](crate::Learner) returns: a map from a row to class probabilities, or to one number.
+///
+/// The input has been aligned with the training schema and has no infinite cell. The output slices start as zeros.
+pub trait Model: Send + Sync {
+    /// The number of classes, or 1 for regression.
+    fn n_outputs(&self) -> usize;
+
+    /// Writes the outputs for one row, without allocating.
+    ///
+    /// # Errors
+    /// The model cannot use the row.
+    fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()>;
+
+    /// Writes the outputs for every row, row-major, with the same bits as [`predict_row`](Self::predict_row).
+    ///
+    /// # Errors
+    /// The model cannot use a row.
+    fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
+        predict_row_by_row(self, x, out)
+    }
+
+    /// Checks that a model from a file can read rows of `schema`, and is a classifier if `has_classes`.
+    ///
+    /// # Errors
+    /// It refers to a column or a level that the schema lacks, or is of the other task.
+    fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
+        let _ = (schema, has_classes);
+        Ok(())
+    }
+}
+
+/// A model with a name that model files know it by.
+pub trait NamedKind: Model {
+    /// The name, which must never change.
+    const KIND: &'static str;
+}
+
+/// [`Model::predict_batch`] by way of [`Model::predict_row`], on this thread.
+///
+/// # Errors
+/// The model cannot use a row.
+pub fn predict_row_by_row(model: &(impl Model + ?Sized), x: &Features<'_>, out: &mut [f64]) -> Result<()> {
+    scratch::with_zeros(x.n_columns(), |cells| {
+        out.chunks_exact_mut(model.n_outputs()).enumerate().try_for_each(|(row, out)| {
+            x.read_rows(row, cells);
+            model.predict_row(Row::new(cells), out)
+        })
+    })
+}
+
+/// The class with the highest probability. A tie goes to the first.
+#[inline]
+pub fn most_likely(probabilities: &[f64]) -> usize {
+    let (mut best, mut highest) = (0, f64::NEG_INFINITY);
+    for (class, &probability) in probabilities.iter().enumerate() {
+        let higher = probability > highest;
+        best = std::hint::select_unpredictable(higher, class, best);
+        highest = if higher { probability } else { highest };
+    }
+    best
+}

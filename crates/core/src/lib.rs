@@ -1,0 +1,52 @@
+//! The vocabulary that every tamiz crate shares: data, learners, models, scores and errors.
+//!
+//! ```
+//! use tamiz_core::{Dataset, ndarray::array};
+//!
+//! let x = array![[1.0, 5.0], [2.0, f64::NAN], [8.0, 1.0], [9.0, 2.0]]; // NaN is a missing value
+//! let data = Dataset::new(&x, &["low", "low", "high", "high"])?;
+//! assert_eq!(data.classes(), ["high", "low"]);
+//!
+//! let (train, test) = data.split_stratified(0.5, 7)?;
+//! assert_eq!((train.n_rows(), test.n_rows()), (2, 2));
+//! # Ok::<(), tamiz_core::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Hold data | [`Features`], [`Table`], [`Schema`], [`Dataset`] |
+//! | Fit and predict | [`Learner`], [`Classifier`], [`Regressor`], [`Monitor`] |
+//! | Write a learner | [`Learner`], [`Model`], [`Sample`] |
+//! | Score predictions | [`score`] |
+//! | Try things out | [`datasets`] |
+
+mod data;
+pub mod datasets;
+mod error;
+mod learning;
+pub mod random;
+pub mod score;
+pub mod scratch;
+pub mod simd;
+pub mod text;
+
+pub use data::{
+    Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, Numbers, Schema, Sequence, Storage, Table,
+    Value,
+};
+pub use error::{Error, Result};
+pub use learning::{
+    ClassWeights, Classes, Classification, Classifier, ColumnImportance, Fitted, Importance, Importances, Learner,
+    MAX_CLASSES, Model, Monitor, NamedKind, Outcome, Progress, Regression, Regressor, Row, Sample, Silent, Targets,
+    Task, Values, most_likely, predict_row_by_row,
+};
+pub use ndarray;
+
+/// What most programs need from this crate.
+pub mod prelude {
+    pub use crate::score::{accuracy, log_loss, mean_squared_error};
+    pub use crate::{
+        ClassWeights, Classes, Classifier, Column, Dataset, Features, Learner, Progress, Regressor, Table, Value,
+        Values, datasets,
+    };
+}

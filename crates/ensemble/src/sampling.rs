@@ -1,0 +1,85 @@
+//! Which rows each member of an ensemble is trained on.
+
+use serde::{Deserialize, Serialize};
+use tamiz_core::random::{Generator, Rng};
+use tamiz_core::{Error, Result};
+use tamiz_tree::Population;
+
+/// How many rows are drawn for each member. Rows of weight 0 do not count.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum SampleSize {
+    /// This share of the rows, rounded, and at least 1.
+    Fraction(f64),
+    /// This many.
+    Count(usize),
+}
+
+/// How each member's rows are drawn. Every row of positive weight is as likely, and keeps its weight.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Sampling {
+    /// Whether rows are drawn with replacement.
+    pub bootstrap: bool,
+    /// How many are drawn.
+    pub size: SampleSize,
+    /// Whether each class gives the same number of rows. `size` is then measured against the smallest class times the
+    /// number of classes.
+    pub balanced: bool,
+}
+
+impl Sampling {
+    pub(crate) fn of_all_rows(bootstrap: bool) -> Self {
+        Self { bootstrap, size: SampleSize::Fraction(1.0), balanced: false }
+    }
+
+    pub(crate) fn plan(&self, population: &Population<'_>) -> Result<Plan> {
+        let strata: Vec<usize> =
+            if self.balanced { population.class_sizes().collect() } else { vec![population.rows().len()] };
+        let available = strata.iter().min().map_or(0, |smallest| smallest * strata.len());
+        let size = match self.size {
+            SampleSize::Fraction(share) => {
+                Error::require(share > 0.0 && share <= 1.0, "sample_size", share, "a share above 0 and at most 1")?;
+                (share * available as f64).round() as usize
+            }
+            SampleSize::Count(count) => {
+                let requirement = format!("from 1 to {available}, the number of rows to draw from");
+                Error::require((1..=available).contains(&count), "sample_size", count, &requirement)?;
+                count
+            }
+        };
+        Ok(Plan { bootstrap: self.bootstrap, per_stratum: (size / strata.len()).max(1), strata })
+    }
+}
+
+/// A [`Sampling`] worked out for one population.
+pub(crate) struct Plan {
+    bootstrap: bool,
+    strata: Vec<usize>,
+    per_stratum: usize,
+}
+
+impl Plan {
+    /// Fills `copies` with how often each of the population's rows is drawn.
+    pub(crate) fn draw(&self, generator: &mut Generator, copies: &mut Vec<u16>) {
+        copies.clear();
+        for &size in &self.strata {
+            let start = copies.len();
+            copies.resize(start + size, 0);
+            let stratum = &mut copies[start..];
+            if self.bootstrap {
+                for _ in 0..self.per_stratum {
+                    let drawn = &mut stratum[generator.random_range(0..size as u32) as usize];
+                    *drawn = drawn.saturating_add(1);
+                }
+            } else if self.per_stratum == size {
+                stratum.fill(1);
+            } else {
+                // Floyd's algorithm: every subset of this size is as likely.
+                for last in size - self.per_stratum..size {
+                    let drawn = generator.random_range(0..=last as u32) as usize;
+                    stratum[if stratum[drawn] == 0 { drawn } else { last }] = 1;
+                }
+            }
+        }
+    }
+}

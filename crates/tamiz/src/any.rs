@@ -1,0 +1,138 @@
+//! One type for every built-in model, for programs that learn the kind from a file.
+
+#![cfg_attr(not(feature = "tree"), allow(unused, reason = "with no model feature, the enum has no variant"))]
+
+use std::fmt;
+
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tamiz_core::{Classifier, Features, Model, NamedKind, Regressor, Result, Row, Schema};
+
+/// Any built-in classifier, with labels of type `L`. A fitted model becomes one by `into_any`.
+pub type AnyClassifier<L> = Classifier<AnyModel, L>;
+
+/// Any built-in regressor.
+pub type AnyRegressor = Regressor<AnyModel>;
+
+const UNKNOWN_KIND: &str = "upgrade tamiz, or turn on the feature of that kind";
+
+/// Writes [`AnyModel`] and everything that only passes a call on to its variant.
+macro_rules! any_model {
+    ($(#[doc = $doc:literal] #[cfg($enabled:meta)] $variant:ident($model:ty),)*) => {
+        /// A built-in model of any kind. Through serde it is the pair of its kind's name and the model.
+        #[derive(Debug, Clone, PartialEq)]
+        #[non_exhaustive]
+        pub enum AnyModel {
+            $(#[doc = $doc] #[cfg($enabled)] $variant(Box<$model>),)*
+        }
+
+        $(#[cfg($enabled)]
+        impl From<$model> for AnyModel {
+            fn from(model: $model) -> Self {
+                Self::$variant(Box::new(model))
+            }
+        })*
+
+        impl AnyModel {
+            /// The name of the kind, as in model files.
+            pub fn kind(&self) -> &'static str {
+                match *self {
+                    $(#[cfg($enabled)] Self::$variant(_) => <$model>::KIND,)*
+                }
+            }
+
+            fn inner(&self) -> &dyn Model {
+                match *self {
+                    $(#[cfg($enabled)] Self::$variant(ref model) => &**model,)*
+                }
+            }
+
+            fn next_of_kind<'de, A: SeqAccess<'de>>(kind: &str, rest: &mut A) -> Result<Option<Self>, A::Error> {
+                match kind {
+                    $(#[cfg($enabled)] <$model>::KIND => Ok(rest.next_element::<$model>()?.map(Self::from)),)*
+                    _ => Err(de::Error::custom(format!("the model kind {kind:?} is unknown: {UNKNOWN_KIND}"))),
+                }
+            }
+        }
+
+        impl Serialize for AnyModel {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                match *self {
+                    $(#[cfg($enabled)] Self::$variant(ref model) => (self.kind(), model).serialize(serializer),)*
+                }
+            }
+        }
+
+        #[cfg(feature = "io")]
+        impl tamiz_io::Body for AnyModel {
+            fn kind(&self) -> &'static str {
+                self.kind()
+            }
+
+            fn write(&self, bytes: Vec<u8>) -> tamiz_io::Result<Vec<u8>> {
+                match *self {
+                    $(#[cfg($enabled)] Self::$variant(ref model) => model.write(bytes),)*
+                }
+            }
+
+            fn read(kind: &str, bytes: &[u8]) -> tamiz_io::Result<Self> {
+                match kind {
+                    $(#[cfg($enabled)] <$model>::KIND => <$model>::read(kind, bytes).map(Self::from),)*
+                    _ => Err(tamiz_io::Error::OtherModel {
+                        found: format!("a {kind:?} model"),
+                        expected: "one that this build knows".to_owned(),
+                        remedy: UNKNOWN_KIND,
+                    }),
+                }
+            }
+        }
+    };
+}
+
+any_model! {
+    /// A decision tree.
+    #[cfg(feature = "tree")]
+    Tree(tamiz_tree::TreeModel),
+    /// A random forest, or extra trees.
+    #[cfg(feature = "ensemble")]
+    Forest(tamiz_ensemble::ForestModel),
+}
+
+impl Model for AnyModel {
+    fn n_outputs(&self) -> usize {
+        self.inner().n_outputs()
+    }
+
+    fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
+        self.inner().predict_row(row, out)
+    }
+
+    fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
+        self.inner().predict_batch(x, out)
+    }
+
+    fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
+        self.inner().check(schema, has_classes)
+    }
+}
+
+impl<'de> Deserialize<'de> for AnyModel {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_tuple(2, KindThenModel)
+    }
+}
+
+struct KindThenModel;
+
+impl<'de> Visitor<'de> for KindThenModel {
+    type Value = AnyModel;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name of a kind of model, and then the model")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<AnyModel, A::Error> {
+        let kind: String = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
+        AnyModel::next_of_kind(&kind, &mut pair)?.ok_or_else(|| de::Error::invalid_length(1, &self))
+    }
+}

@@ -1,0 +1,126 @@
+//! Cells as 32-bit keys, which halve the size of a node and still decide exactly.
+//!
+//! A number's key is its `f32`, rounded to odd: the key is even only if it stands for exactly that number. Keys never
+//! reverse the order of two numbers, so only equal odd keys leave a comparison open, and the plain split settles those.
+
+use std::cell::RefCell;
+
+use fearless_simd::dispatch;
+use tamiz_core::{Features, simd};
+
+use crate::Layout;
+
+/// A column with more levels than this gets no bitmaps, and its splits are always left open.
+pub(super) const MAX_BITMAP_LEVELS: u32 = 2048;
+
+/// The key of every cell of such a column, and of its splits.
+pub(super) const ALWAYS_OPEN: i32 = 1;
+
+const MISSING_LEFT: i32 = i32::MIN;
+const MISSING_RIGHT: i32 = i32::MAX;
+
+/// Cells are converted this many at a time, to stay in the first-level cache.
+const CELLS_PER_PASS: usize = 2048;
+
+/// No number's key is above that of `f32::MAX`.
+#[inline(always)]
+pub(super) fn key(number: f64) -> i32 {
+    let nearest = number.abs() as f32;
+    let toward_zero = nearest.to_bits().cast_signed() - i32::from(f64::from(nearest) > number.abs());
+    let magnitude = toward_zero | i32::from(f64::from(nearest) != number.abs());
+    let signed = if number < 0.0 { magnitude.wrapping_neg() } else { magnitude };
+    if number.is_nan() { MISSING_LEFT } else { signed }
+}
+
+/// How the cells of a row become keys.
+#[derive(Debug, Clone)]
+pub(super) struct KeyFormat {
+    pub(super) n_columns: usize,
+    /// A column's number fits in this many bits.
+    pub(super) column_bits: u32,
+    /// Each categorical column and its number of levels. Its key is the code, or that number for a missing cell.
+    categorical: Vec<(usize, u32)>,
+}
+
+impl KeyFormat {
+    pub(super) fn new(layout: &Layout) -> Self {
+        let categorical = layout.0.iter().enumerate().filter_map(|(column, n_levels)| Some((column, (*n_levels)?)));
+        let n_columns = layout.n_columns();
+        Self { n_columns, column_bits: n_columns.next_power_of_two().ilog2(), categorical: categorical.collect() }
+    }
+
+    /// Converts whole rows, and returns whether a numeric cell is missing.
+    #[inline]
+    fn convert(&self, cells: &[f64], keys: &mut [i32]) -> bool {
+        dispatch!(simd::level(), _ => {
+            keys.iter_mut().zip(cells).for_each(|(slot, &cell)| *slot = key(cell));
+            for &(column, n_levels) in &self.categorical {
+                for (slot, &code) in keys[column..].iter_mut().zip(&cells[column..]).step_by(self.n_columns) {
+                    let place = if code.is_nan() { n_levels } else { n_levels.min(code as u32) };
+                    *slot = if n_levels > MAX_BITMAP_LEVELS { ALWAYS_OPEN } else { place as i32 };
+                }
+            }
+            keys.iter().fold(false, |found, &key| found | (key == MISSING_LEFT))
+        })
+    }
+}
+
+/// The keys of some rows, row after row.
+///
+/// A missing number's key is below all others. If there is one, each row has a second copy, `2^column_bits` further on,
+/// where that key is above all others. A node reads the copy that sends it the right way.
+#[derive(Default)]
+pub(super) struct KeyBlock {
+    pub(super) keys: Vec<i32>,
+    pub(super) stride: usize,
+    /// The bits of a node's link that give the key's place in its row.
+    pub(super) place_mask: u32,
+    pub(super) column_bits: u32,
+    cells: Vec<f64>,
+}
+
+impl KeyBlock {
+    /// Lends `work` the keys of one row, in memory that the thread keeps.
+    pub(super) fn with_row(format: &KeyFormat, cells: &[f64], work: impl FnOnce(&Self)) {
+        thread_local!(static BLOCK: RefCell<KeyBlock> = RefCell::default());
+        BLOCK.with_borrow_mut(|block| {
+            // With room for the second copy from the start, a first missing cell allocates nothing.
+            block.keys.resize(2 << format.column_bits, 0);
+            block.keys.truncate(format.n_columns);
+            let has_gaps = format.convert(&cells[..format.n_columns], &mut block.keys);
+            block.arrange(format, 1, has_gaps);
+            work(block);
+        });
+    }
+
+    pub(super) fn fill(&mut self, format: &KeyFormat, x: &Features<'_>, first: usize, n_rows: usize) {
+        let rows_per_pass = CELLS_PER_PASS.div_ceil(format.n_columns).max(8).min(n_rows);
+        self.cells.resize(rows_per_pass * format.n_columns, 0.0);
+        self.keys.resize(n_rows * format.n_columns, 0);
+        let mut has_gaps = false;
+        for (pass, keys) in self.keys.chunks_mut(self.cells.len()).enumerate() {
+            let cells = &mut self.cells[..keys.len()];
+            x.read_rows(first + pass * rows_per_pass, cells);
+            has_gaps |= format.convert(cells, keys);
+        }
+        self.arrange(format, n_rows, has_gaps);
+    }
+
+    fn arrange(&mut self, format: &KeyFormat, n_rows: usize, has_gaps: bool) {
+        let (width, second_copy) = (format.n_columns, 1 << format.column_bits);
+        (self.stride, self.place_mask, self.column_bits) = (width, second_copy as u32 - 1, format.column_bits);
+        if !has_gaps {
+            return;
+        }
+        (self.stride, self.place_mask) = (second_copy + width, 2 * second_copy as u32 - 1);
+        self.keys.resize(n_rows * self.stride, 0);
+        for row in (0..n_rows).rev() {
+            self.keys.copy_within(row * width..(row + 1) * width, row * self.stride);
+            let (first, second) = self.keys[row * self.stride..][..self.stride].split_at_mut(second_copy);
+            second
+                .iter_mut()
+                .zip(first)
+                .for_each(|(to, from)| *to = if *from == MISSING_LEFT { MISSING_RIGHT } else { *from });
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Predicting with one tree or many.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `keys` | cells as 32-bit integers of the same order |
+//! | `packed` | a tree as nodes of 8 bytes |
+//! | `walk` | many rows, or many trees, down to their leaves together |
+//! | `stored` | the form that is saved |
+
+mod keys;
+mod packed;
+mod stored;
+mod walk;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tamiz_core::{ColumnImportance, Error, Features, Model, Result, Row, Schema};
+
+use self::keys::{KeyBlock, KeyFormat};
+use self::packed::PackedTree;
+use self::walk::{LANES, Walker};
+use crate::{Contents, Layout, Split, Tree};
+
+/// The keys and outputs of one block of rows stay in the second-level cache while every tree passes over them.
+const BLOCK_BYTES: usize = 384 << 10;
+
+/// Below this many rows, walking the trees together beats walking the rows together.
+const FEW_ROWS: usize = 8;
+
+/// Rows times trees that are worth waking another thread for.
+const WALKS_PER_TASK: usize = 4096;
+
+/// How the leaves that a row reaches become probabilities. A regression takes the mean either way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Voting {
+    /// The mean of the leaves' class shares.
+    #[default]
+    #[doc(alias = "soft")]
+    Mean,
+    /// The share of trees whose leaf has the class as its heaviest.
+    #[doc(alias = "hard")]
+    Majority,
+}
+
+/// One or more trees that answer by their mean. Cloning shares them.
+#[derive(Debug, Clone)]
+pub struct Grove {
+    trees: Arc<Vec<Tree>>,
+    layout: Layout,
+    n_outputs: usize,
+    voting: Voting,
+    format: KeyFormat,
+    packed: Arc<Vec<PackedTree>>,
+}
+
+impl Grove {
+    /// Packs trees that were grown on columns of `layout`.
+    ///
+    /// # Errors
+    /// There is no tree, the trees are of different tasks, or one reads a column or names a class that does not exist.
+    pub fn new(trees: Vec<Tree>, layout: Layout, n_outputs: usize, voting: Voting) -> Result<Self> {
+        Error::require_stored(!trees.is_empty(), "it has no tree")?;
+        Error::require_stored((1..=tamiz_core::MAX_CLASSES).contains(&n_outputs), "its outputs are out of range")?;
+        Error::require_stored(
+            (1..=crate::ranked::MAX_COLUMNS).contains(&layout.n_columns()),
+            "its columns are out of range",
+        )?;
+        let kind = |tree: &Tree| (tree.criterion, matches!(tree.leaves.get(0), Contents::Values(_)));
+        Error::require_stored(
+            trees.iter().all(|tree| kind(tree) == kind(&trees[0])),
+            "its trees are of different kinds",
+        )?;
+
+        let format = KeyFormat::new(&layout);
+        let packed = trees.par_iter().map(|tree| {
+            check_tree(tree, &layout, n_outputs)?;
+            Ok(PackedTree::new(tree, &layout, &format, voting))
+        });
+        let packed = Arc::new(packed.collect::<Result<_>>()?);
+        Ok(Self { trees: Arc::new(trees), layout, n_outputs, voting, format, packed })
+    }
+
+    /// The trees, in the order that their votes are summed.
+    pub fn trees(&self) -> &[Tree] {
+        &self.trees
+    }
+
+    /// The kinds of the columns that the trees read.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// How the leaves are combined.
+    pub fn voting(&self) -> Voting {
+        self.voting
+    }
+
+    /// Predicts the rows from `first` on, tree by tree.
+    fn predict_block(&self, x: &Features<'_>, first: usize, keys: &mut KeyBlock, out: &mut [f64]) {
+        let n_rows = out.len() / self.n_outputs;
+        keys.fill(&self.format, x, first, n_rows);
+        let mut walker = Walker::default();
+        for (tree, packed) in self.trees.iter().zip(self.packed.iter()) {
+            for (group, out) in out.chunks_mut(LANES * self.n_outputs).enumerate() {
+                let row_of = |lane: usize| group * LANES + lane;
+                let cell = |lane: usize, column: usize| x.cell(first + row_of(lane), column);
+                let leaves = walker.rows(keys, tree, packed, row_of(0), out.len() / self.n_outputs, &cell);
+                for (lane, (&leaf, out)) in leaves.iter().zip(out.chunks_exact_mut(self.n_outputs)).enumerate() {
+                    self.add_votes(tree, packed, leaf, |column| cell(lane, column), out);
+                }
+            }
+        }
+        self.average(out);
+    }
+
+    #[inline(always)]
+    fn add_votes(&self, tree: &Tree, packed: &PackedTree, leaf: i32, cell: impl Fn(usize) -> f64, out: &mut [f64]) {
+        if !packed.add_votes(leaf, out) {
+            self.add_plain_votes(tree, cell, out);
+        }
+    }
+
+    #[cold]
+    fn add_plain_votes(&self, tree: &Tree, cell: impl Fn(usize) -> f64, out: &mut [f64]) {
+        tree.leaf_for(cell).for_each_vote(self.voting, |output, vote| out[output] += vote);
+    }
+
+    fn average(&self, sums: &mut [f64]) {
+        let n_trees = self.trees.len() as f64;
+        sums.iter_mut().for_each(|sum| *sum /= n_trees);
+    }
+}
+
+impl Model for Grove {
+    fn n_outputs(&self) -> usize {
+        self.n_outputs
+    }
+
+    fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
+        let cells = row.cells();
+        if let [tree] = self.trees() {
+            // With nothing to walk beside it, a tree is quicker without keys.
+            self.add_plain_votes(tree, |column| cells[column], out);
+            return Ok(());
+        }
+        KeyBlock::with_row(&self.format, cells, |keys| {
+            let mut walker = Walker::default();
+            for (trees, packed) in self.trees.chunks(LANES).zip(self.packed.chunks(LANES)) {
+                let leaves = walker.trees(keys, trees, packed, &|_, column| cells[column]);
+                for ((tree, packed), &leaf) in trees.iter().zip(packed).zip(leaves) {
+                    self.add_votes(tree, packed, leaf, |column| cells[column], out);
+                }
+            }
+        });
+        self.average(out);
+        Ok(())
+    }
+
+    fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
+        let n_rows = x.n_rows();
+        if n_rows < FEW_ROWS {
+            return tamiz_core::predict_row_by_row(self, x, out);
+        }
+        let fits_in_cache = (BLOCK_BYTES / (4 * self.layout.n_columns() + 8 * self.n_outputs)).max(FEW_ROWS);
+        let n_threads = if n_rows * self.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };
+        let block = n_rows.div_ceil(n_rows.div_ceil(fits_in_cache).next_multiple_of(n_threads)).max(FEW_ROWS);
+        out.par_chunks_mut(block * self.n_outputs)
+            .enumerate()
+            .for_each_init(KeyBlock::default, |keys, (index, out)| self.predict_block(x, index * block, keys, out));
+        Ok(())
+    }
+
+    fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
+        let holds_classes = matches!(self.trees[0].leaves.get(0), Contents::Classes(_));
+        Error::require_stored(holds_classes == has_classes, "its trees were grown for the other task")?;
+        Error::require_stored(Layout::of(schema).as_ref() == Ok(&self.layout), "its trees were grown on other columns")
+    }
+}
+
+impl ColumnImportance for Grove {
+    fn column_importances(&self, n_columns: usize) -> Vec<f64> {
+        /// Trees are summed in groups of a fixed size, so that the order does not depend on the threads.
+        const GROUP: usize = 8;
+        let scale = self.trees.iter().map(Tree::target_scale).fold(0.0, f64::max);
+        let groups = self.trees.par_chunks(GROUP).map(|trees| {
+            let mut gains = vec![0.0; self.layout.n_columns()];
+            trees.iter().for_each(|tree| tree.add_gains(scale, &mut gains));
+            gains
+        });
+        let mut gains = vec![0.0; n_columns];
+        for group in groups.collect::<Vec<_>>() {
+            gains.iter_mut().zip(group).for_each(|(sum, gain)| *sum += gain);
+        }
+        let total: f64 = gains.iter().sum();
+        gains.iter().map(|gain| if total > 0.0 { gain / total } else { 0.0 }).collect()
+    }
+}
+
+impl PartialEq for Grove {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.trees, &self.layout, self.n_outputs, self.voting)
+            == (&other.trees, &other.layout, other.n_outputs, other.voting)
+    }
+}
+
+fn check_tree(tree: &Tree, layout: &Layout, n_outputs: usize) -> Result<()> {
+    let fits_its_column = |split: &Split| match (split, layout.0.get(split.column())) {
+        (Split::Numeric { threshold, .. }, Some(None)) => threshold.is_finite(),
+        (Split::Categorical { levels, .. }, Some(&Some(n_levels))) => {
+            levels.codes.is_sorted_by(|a, b| a < b) && levels.codes.last().is_none_or(|&code| code < n_levels)
+        }
+        _ => false,
+    };
+    Error::require_stored(tree.splits.iter().all(fits_its_column), "a split does not fit its column")?;
+    Error::require_stored(tree.leaves.are_valid(n_outputs), "a leaf's classes, weights or targets are out of range")
+}

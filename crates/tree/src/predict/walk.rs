@@ -1,0 +1,114 @@
+//! Many walks down packed trees at once, without branches, so that their cache misses overlap.
+
+use std::hint::select_unpredictable;
+
+use super::keys::KeyBlock;
+use super::packed::{FIRST_LEAF, PackedNode, PackedTree};
+use crate::Tree;
+
+/// Walks that advance together.
+pub(super) const LANES: usize = 256;
+
+/// Levels descended between two removals of the finished walks. A finished walk steps on the spot.
+const STEPS: usize = 3;
+
+/// The exact cell in a lane's row and a column.
+type Cell<'a> = &'a dyn Fn(usize, usize) -> f64;
+
+#[derive(Clone, Copy)]
+struct Cursor {
+    lane: u32,
+    node: u32,
+}
+
+pub(super) struct Walker {
+    cursors: [Cursor; LANES],
+    leaves: [i32; LANES],
+}
+
+impl Default for Walker {
+    #[inline]
+    fn default() -> Self {
+        Self { cursors: [Cursor { lane: 0, node: 0 }; LANES], leaves: [0; LANES] }
+    }
+}
+
+impl Walker {
+    /// The leaf of one tree for each of `n_rows` rows from `first` on.
+    pub(super) fn rows(
+        &mut self,
+        keys: &KeyBlock,
+        tree: &Tree,
+        packed: &PackedTree,
+        first: usize,
+        n_rows: usize,
+        cell: Cell<'_>,
+    ) -> &[i32] {
+        let (block, stride) = (&keys.keys[first * keys.stride..][..n_rows * keys.stride], keys.stride);
+        let lane = |lane: usize| (packed, &block[lane * stride..][..stride]);
+        match packed.bitmaps.is_empty() {
+            true => self.walk::<false>(keys, n_rows, lane, |_| tree, cell),
+            false => self.walk::<true>(keys, n_rows, lane, |_| tree, cell),
+        }
+    }
+
+    /// The leaf of each tree for the block's first row.
+    pub(super) fn trees(&mut self, keys: &KeyBlock, trees: &[Tree], packed: &[PackedTree], cell: Cell<'_>) -> &[i32] {
+        let row = &keys.keys[..keys.stride];
+        let lane = |lane: usize| (&packed[lane], row);
+        match packed.iter().all(|tree| tree.bitmaps.is_empty()) {
+            true => self.walk::<false>(keys, packed.len(), lane, |lane| &trees[lane], cell),
+            false => self.walk::<true>(keys, packed.len(), lane, |lane| &trees[lane], cell),
+        }
+    }
+
+    #[inline(always)]
+    fn walk<'a, const BITMAPS: bool>(
+        &mut self,
+        block: &KeyBlock,
+        n_lanes: usize,
+        lane_of: impl Fn(usize) -> (&'a PackedTree, &'a [i32]),
+        plain_of: impl Fn(usize) -> &'a Tree,
+        cell: Cell<'_>,
+    ) -> &[i32] {
+        let (place_mask, child_shift, bitmap_flag) = (block.place_mask, block.column_bits + 2, 2 << block.column_bits);
+        self.cursors[..n_lanes].iter_mut().zip(0..).for_each(|(cursor, lane)| *cursor = Cursor { lane, node: 0 });
+        let mut n_walking = n_lanes;
+        while n_walking > 0 {
+            let mut n_kept = 0;
+            for at in 0..n_walking {
+                let Cursor { lane, mut node } = self.cursors[at % LANES];
+                let (tree, keys) = lane_of(lane as usize);
+                let PackedNode { mut test, mut link } = tree.nodes[node as usize];
+                for _ in 0..STEPS {
+                    let key = keys[(link & place_mask) as usize];
+                    let mut goes_right = key > test;
+                    if BITMAPS {
+                        let has_bitmap = link & bitmap_flag != 0;
+                        let byte = select_unpredictable(has_bitmap, (!test).wrapping_add(key >> 3), 0);
+                        let bits = tree.bitmaps.get(byte as usize).copied().unwrap_or(0);
+                        goes_right = select_unpredictable(has_bitmap, bits >> (key & 7) & 1 != 0, goes_right);
+                    }
+                    node = match key == test {
+                        true => settle(plain_of(lane as usize), node, lane, cell),
+                        false => (link >> child_shift) + u32::from(goes_right),
+                    };
+                    PackedNode { test, link } = tree.nodes[node as usize];
+                }
+                self.leaves[lane as usize % LANES] = test;
+                self.cursors[n_kept % LANES] = Cursor { lane, node };
+                n_kept += usize::from(test < FIRST_LEAF);
+            }
+            n_walking = n_kept;
+        }
+        &self.leaves[..n_lanes]
+    }
+}
+
+/// The next node, where the keys left it open.
+#[cold]
+#[inline(never)]
+fn settle(tree: &Tree, node: u32, lane: u32, cell: Cell<'_>) -> u32 {
+    tree.split(node as usize)
+        .map_or(node, |(split, left)| left as u32 + split.side(cell(lane as usize, split.column())) as u32)
+}

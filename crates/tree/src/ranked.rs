@@ -1,0 +1,200 @@
+//! Each column replaced, once, by the ranks of its distinct values.
+//!
+//! Splits depend only on order, so ranks lose nothing, and they are small integers that can index a histogram.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tamiz_core::{ColumnKind, Error, Features, Result, Schema};
+
+/// The rank of a missing cell. Values rank from 1, and a level's rank is its code plus 1.
+pub(crate) const MISSING: i32 = 0;
+
+/// Leaves room for two flags beside a column's number in a `u32`.
+pub(crate) const MAX_COLUMNS: usize = 1 << 24;
+
+/// Up to this many distinct values, a hash table stays in cache and ranks a column faster than a sort.
+const FEW_VALUES: usize = 4096;
+
+/// Cells that are worth a task of their own.
+const CELLS_PER_TASK: usize = 1 << 12;
+
+/// What trees need to know of a schema: for each column, its number of levels, or `None` if it is numeric.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layout(pub(crate) Vec<Option<u32>>);
+
+impl Layout {
+    /// The layout of `schema`.
+    ///
+    /// # Errors
+    /// A column is free text, or there are too many.
+    pub fn of(schema: &Schema) -> Result<Self> {
+        Error::require_at_most("columns", schema.n_columns(), MAX_COLUMNS, "select fewer columns")?;
+        let levels = schema.fields().iter().map(|field| match &field.kind {
+            ColumnKind::Numeric => Ok(None),
+            ColumnKind::Categorical(levels) => Ok(Some(levels.len() as u32)),
+            ColumnKind::Text => Err(Error::WrongKind {
+                column: field.name.clone(),
+                expected: "numeric or categorical",
+                found: "free text",
+                remedy: "drop it, or turn it into numbers first",
+            }),
+        });
+        levels.collect::<Result<_>>().map(Self)
+    }
+
+    /// The number of columns.
+    pub fn n_columns(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// Training features in the form that trees grow from. It takes at most twice the memory of the features.
+#[derive(Debug, Clone)]
+pub struct RankedColumns {
+    pub(crate) columns: Vec<RankedColumn>,
+    layout: Layout,
+    n_rows: usize,
+}
+
+impl RankedColumns {
+    /// Ranks features that are aligned with `schema`.
+    ///
+    /// # Errors
+    /// A column is free text, or there are too many.
+    pub fn new(x: &Features<'_>, schema: &Schema) -> Result<Self> {
+        let layout = Layout::of(schema)?;
+        let tasks = layout.0.par_iter().enumerate().with_min_len(CELLS_PER_TASK.div_ceil(x.n_rows().max(1)));
+        let columns = tasks.map(|(column, n_levels)| match n_levels {
+            None => RankedColumn::numeric(x.column(column)),
+            Some(n_levels) => RankedColumn::categorical(&x.column(column), *n_levels as usize),
+        });
+        Ok(Self { columns: columns.collect(), n_rows: x.n_rows(), layout })
+    }
+
+    /// The columns' kinds.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The number of rows.
+    pub fn n_rows(&self) -> usize {
+        self.n_rows
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct RankedColumn {
+    pub(crate) ranks: Ranks,
+    pub(crate) domain: Domain,
+}
+
+/// One rank for each row, in the narrowest type that holds them.
+#[derive(Debug, Clone)]
+pub(crate) enum Ranks {
+    Byte(Vec<u8>),
+    Short(Vec<u16>),
+    Long(Vec<i32>),
+}
+
+/// What the ranks stand for.
+#[derive(Debug, Clone)]
+pub(crate) enum Domain {
+    Numbers(DistinctValues),
+    Levels { n_levels: usize },
+}
+
+/// A column's distinct values, ascending. `f32` is used only if it holds every one exactly.
+#[derive(Debug, Clone)]
+pub(crate) enum DistinctValues {
+    Single(Vec<f32>),
+    Double(Vec<f64>),
+}
+
+impl RankedColumn {
+    fn numeric(mut cells: Vec<f64>) -> Self {
+        cells.iter_mut().for_each(|cell| *cell += 0.0); // -0 is 0
+        let (ranks, values) = rank_by_hashing(&cells).unwrap_or_else(|| rank_by_sorting(&cells));
+        Self { ranks: Ranks::narrowed(ranks, values.len()), domain: Domain::Numbers(DistinctValues::narrowed(values)) }
+    }
+
+    fn categorical(codes: &[f64], n_levels: usize) -> Self {
+        let ranks = codes.iter().map(|&code| if code.is_nan() { MISSING } else { code as i32 + 1 }).collect();
+        Self { ranks: Ranks::narrowed(ranks, n_levels), domain: Domain::Levels { n_levels } }
+    }
+}
+
+/// Ranks and distinct values, or `None` if the column has more than a few of them.
+fn rank_by_hashing(cells: &[f64]) -> Option<(Vec<i32>, Vec<f64>)> {
+    let limit = FEW_VALUES.min(cells.len() / 2);
+    let mut first_seen = HashMap::<u64, i32>::default();
+    let mut ids = Vec::with_capacity(cells.len());
+    for cell in cells {
+        let next = first_seen.len();
+        if next > limit {
+            return None;
+        }
+        ids.push(*first_seen.entry(cell.to_bits()).or_insert(next as i32));
+    }
+    let mut distinct = vec![0.0; first_seen.len()];
+    first_seen.into_iter().for_each(|(bits, id)| distinct[id as usize] = f64::from_bits(bits));
+    let (rank_of_id, values) = rank_by_sorting(&distinct);
+    ids.iter_mut().for_each(|id| *id = rank_of_id[*id as usize]);
+    Some((ids, values))
+}
+
+fn rank_by_sorting(cells: &[f64]) -> (Vec<i32>, Vec<f64>) {
+    let mut present: Vec<(i64, u32)> = Vec::with_capacity(cells.len());
+    let keyed = cells.iter().zip(0..).filter(|(cell, _)| !cell.is_nan());
+    present.extend(keyed.map(|(cell, row)| (flip_negatives(cell.to_bits().cast_signed()), row)));
+    present.sort_unstable_by_key(|&(key, _)| key);
+
+    let (mut ranks, mut values) = (vec![MISSING; cells.len()], Vec::new());
+    for run in present.chunk_by(|a, b| a.0 == b.0) {
+        values.push(f64::from_bits(flip_negatives(run[0].0).cast_unsigned()));
+        run.iter().for_each(|&(_, row)| ranks[row as usize] = values.len() as i32);
+    }
+    (ranks, values)
+}
+
+/// Turns the bits of a float into an integer of the same order, and back.
+fn flip_negatives(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
+}
+
+impl Ranks {
+    fn narrowed(ranks: Vec<i32>, highest: usize) -> Self {
+        match highest {
+            0..=0xff => Self::Byte(ranks.iter().map(|&rank| rank as u8).collect()),
+            0x100..=0xffff => Self::Short(ranks.iter().map(|&rank| rank as u16).collect()),
+            _ => Self::Long(ranks),
+        }
+    }
+}
+
+impl DistinctValues {
+    fn narrowed(mut values: Vec<f64>) -> Self {
+        if values.iter().all(|&value| f64::from(value as f32) == value) {
+            return Self::Single(values.iter().map(|&value| value as f32).collect());
+        }
+        values.shrink_to_fit();
+        Self::Double(values)
+    }
+
+    /// The value of a rank other than [`MISSING`].
+    pub(crate) fn value(&self, rank: i32) -> f64 {
+        match self {
+            Self::Single(values) => values[rank as usize - 1].into(),
+            Self::Double(values) => values[rank as usize - 1],
+        }
+    }
+
+    /// The highest rank from `low` to `high` whose value is at most `limit`. The value of `low` must be.
+    pub(crate) fn rank_at_most(&self, limit: f64, low: i32, high: i32) -> i32 {
+        let above_low = low as usize..high as usize;
+        low + match self {
+            Self::Single(values) => values[above_low].partition_point(|&value| f64::from(value) <= limit),
+            Self::Double(values) => values[above_low].partition_point(|&value| value <= limit),
+        } as i32
+    }
+}

@@ -1,0 +1,66 @@
+//! Splits of a numeric column, with missing cells tried on each side.
+
+use tamiz_core::random::{Generator, Rng};
+
+use super::scan::Span;
+use super::{Amount, Choice, NodeRows, Rule, Rules, Search};
+use crate::ranked::{DistinctValues, MISSING};
+use crate::{Side, Thresholds};
+
+/// The rank that puts a missing cell right of every cut.
+pub(super) const MISSING_RIGHT: i32 = i32::MAX;
+
+impl<A: Amount> Search<A> {
+    /// `self.ranks` holds the column's ranks, from `low` to `high`.
+    #[inline]
+    pub(super) fn try_numbers(
+        &mut self,
+        rules: &Rules<'_>,
+        node: &NodeRows<A>,
+        column: u32,
+        values: &DistinctValues,
+        (mut low, high): (i32, i32),
+        generator: &mut Generator,
+    ) {
+        let to_beat = self.loss_to_beat();
+        let ranks = &mut self.ranks[..node.amounts.len()];
+        let has_gaps = low == MISSING;
+        if has_gaps {
+            low = ranks.iter().map(|&rank| if rank == MISSING { high } else { rank }).min().unwrap_or(high);
+        }
+        // A cut at `high` divides something only if missing cells are to its right.
+        let (mut cuts, mut rule) = (Span { first: low, last: high }, Rule::Midpoint);
+        if rules.thresholds == Thresholds::Random && low < high {
+            let threshold = draw_between(values.value(low), values.value(high), generator);
+            let rank = values.rank_at_most(threshold, low, high);
+            (cuts, rule) = (Span { first: rank, last: rank }, Rule::Drawn(threshold));
+        }
+
+        self.scanner.begin(to_beat);
+        self.scanner.scan(rules, node, ranks, Span { last: cuts.last.min(high - 1), ..cuts });
+        let mut missing = None;
+        if has_gaps {
+            replace(ranks, MISSING, MISSING_RIGHT);
+            let better_right = self.scanner.scan(rules, node, ranks, cuts);
+            if !better_right {
+                replace(ranks, MISSING_RIGHT, MISSING);
+            }
+            missing = Some(Side::right_if(better_right));
+        }
+        if let Some(cut) = self.scanner.best() {
+            self.best = Some(Choice { column, cut, missing, rule });
+            std::mem::swap(&mut self.ranks, &mut self.chosen_ranks);
+        }
+    }
+}
+
+/// Uniform from `low` up to, but not including, `high`.
+fn draw_between(low: f64, high: f64, generator: &mut Generator) -> f64 {
+    let share: f64 = generator.random();
+    // This form cannot overflow, as `high - low` can.
+    (low * (1.0 - share) + high * share).clamp(low, high.next_down())
+}
+
+fn replace(ranks: &mut [i32], old: i32, new: i32) {
+    ranks.iter_mut().for_each(|rank| *rank = if *rank == old { new } else { *rank });
+}
