@@ -4,8 +4,9 @@ use tamiz::text::{printable, significant};
 
 use crate::contest::{Family, Measures, Outcome};
 
-const TIMES: [(&str, fn(&Measures) -> f64); 3] =
-    [("fit", |m| m.fit), ("predict", |m| m.predict), ("one row", |m| m.one_row)];
+type Time = fn(&Measures) -> f64;
+
+const TIMES: [(&str, Time); 3] = [("fit", |m| m.fit), ("predict", |m| m.predict), ("one row", |m| m.one_row)];
 
 pub(crate) struct Report {
     /// For each dataset with a peer, the fastest peer's time over ours, for each of `TIMES`.

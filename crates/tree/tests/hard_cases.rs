@@ -21,7 +21,7 @@ fn fit(x: &[f64], labels: &str) -> Classifier<TreeModel, char> {
 /// The labels of single rows, which a batch long enough for the packed walk must repeat.
 fn predict(model: &Classifier<TreeModel, char>, x: &[f64]) -> String {
     let one_by_one: String = x.iter().map(|&cell| *model.predict_one(&[cell]).unwrap()).collect();
-    assert_eq!(model.predict(&column(&x.repeat(10))).unwrap().into_iter().collect::<String>(), one_by_one.repeat(10));
+    assert_eq!(model.predict(column(&x.repeat(10))).unwrap().into_iter().collect::<String>(), one_by_one.repeat(10));
     one_by_one
 }
 
@@ -80,7 +80,7 @@ fn equal_gains_go_to_the_lower_threshold() {
 #[test]
 fn leaves_keep_their_shares_and_ties_go_to_the_first_class() {
     let model = fit(&[0.0, 0.0, 0.0, 0.0, 1.0, 1.0], "abbbcb");
-    assert_eq!(model.predict_proba(&column(&[0.0, 1.0])).unwrap(), array![[0.25, 0.75, 0.0], [0.0, 0.5, 0.5]]);
+    assert_eq!(model.predict_proba(column(&[0.0, 1.0])).unwrap(), array![[0.25, 0.75, 0.0], [0.0, 0.5, 0.5]]);
     assert_eq!(predict(&model, &[0.0, 1.0]), "bb");
 }
 
@@ -114,7 +114,7 @@ fn weights_equal_copies_at_any_scale() {
     for data in weighted.into_iter().chain([data(&[0.0, 1.0, 1.0, 2.0, 2.0, 2.0, 3.0], "abbaaab")]) {
         let model = DecisionTree::new().max_depth(1).fit(&data).unwrap();
         assert_eq!(root(&model).0, 2.5);
-        assert!((model.predict_proba(&column(&[0.0])).unwrap()[[0, 0]] - 2.0 / 3.0).abs() < 1e-12);
+        assert!((model.predict_proba(column(&[0.0])).unwrap()[[0, 0]] - 2.0 / 3.0).abs() < 1e-12);
     }
 }
 

@@ -21,7 +21,8 @@ fn main() -> std::io::Result<()> {
 }
 
 fn linfa(trial: &Trial) {
-    let matrix = |cells: &[f32]| Array2::from_shape_vec((cells.len() / trial.n_columns, trial.n_columns), cells.to_vec());
+    let matrix =
+        |cells: &[f32]| Array2::from_shape_vec((cells.len() / trial.n_columns, trial.n_columns), cells.to_vec());
     let labels: Array1<usize> = trial.train.y.iter().map(|&label| label as usize).collect();
     let (train, test) = (linfa::Dataset::new(matrix(&trial.train.x).unwrap(), labels), matrix(&trial.test.x).unwrap());
     macro_rules! time {

@@ -12,6 +12,9 @@ const MAX_COLUMNS: usize = 200_000;
 /// The longest row, which also stops a quote that is never closed.
 const MAX_ROW_BYTES: u64 = 16 << 20;
 
+/// Added to every file. Text has no NUL, so no row of the file can be taken for it.
+const END_MARK: &str = "\n\0";
+
 /// The cells of one column, end to end, without the spaces around them.
 #[derive(Default, Clone)]
 pub(super) struct Cells {
@@ -40,6 +43,8 @@ pub(super) struct Sheet {
 
 impl Sheet {
     pub(super) fn read(text: impl Read, dialect: Dialect, max_bytes: u64) -> Result<Self> {
+        // A quote that is never closed swallows this last line, and so shows itself.
+        let text = text.chain(END_MARK.as_bytes());
         let mut rows =
             Rows { reader: dialect.reader(text.take(0)), record: csv::StringRecord::new(), max_bytes, line: 1 };
         for _ in 0..=dialect.n_title_rows {
@@ -140,6 +145,10 @@ struct Rows<R> {
 }
 
 impl<R: Read> Rows<R> {
+    fn is_at_end(&mut self) -> bool {
+        self.reader.read_byte_record(&mut csv::ByteRecord::new()).is_ok_and(|more| !more)
+    }
+
     /// Reads the next row into `record`, and returns whether there was one.
     fn advance(&mut self) -> Result<bool> {
         // The blank rows before a row count towards its length, so that endless ones are refused too.
@@ -160,6 +169,10 @@ impl<R: Read> Rows<R> {
             match read.map_err(csv::Error::into_kind) {
                 Err(csv::ErrorKind::Io(cause)) => return Err(Error::Read(cause)),
                 Err(_) => return Err(Error::NotText { line: self.line }),
+                Ok(_) if self.record.as_slice() == &END_MARK[1..] && self.is_at_end() => return Ok(false),
+                Ok(_) if self.record.as_slice().ends_with(END_MARK) => {
+                    return Err(Error::Line { line: self.line, problem: "a quote is not closed: close it".to_owned() });
+                }
                 Ok(_) if self.record.as_slice().contains('\0') => return Err(Error::NotText { line: self.line }),
                 Ok(true) if self.record.as_slice().trim().is_empty() => {}
                 Ok(more) => return Ok(more),

@@ -1,7 +1,7 @@
 //! A column of cells as a numeric, categorical or text column.
 
 use foldhash::{HashMap, HashSet};
-use tamiz_core::{Column, Numbers};
+use tamiz_core::{Categories, Column, Numbers};
 
 use super::cells::{Cells, Sheet};
 use super::numbers::{self, Commas};
@@ -13,9 +13,14 @@ const MAX_SPELLINGS: usize = 1024;
 /// Words in a column are taken for typos if there are at least this many numbers for each of them.
 const NUMBERS_PER_TYPO: usize = 9;
 
+/// Amounts such as `36 months` are levels if there are no more than this many different ones.
+const MAX_AMOUNT_LEVELS: usize = 12;
+
 const TYPO: &str = "is not a number, but the column's other cells are: correct it, or declare the column categorical";
 const NOT_A_NUMBER: &str = "is not a number: correct it, or leave it empty if it is missing";
 const INFINITE: &str = "is infinite or too large: use a finite number, or leave it empty if it is missing";
+const UNIT: &str = "is a number with a unit: remove the unit, or declare the column categorical";
+const NO_LABEL: &str = "is no label: fill it in, or delete the row";
 const UNCLEAR_COMMA: &str = "could have a decimal or a thousands separator: set the `decimal_comma` option";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,6 +33,18 @@ pub(super) enum Kind {
 }
 
 pub(super) fn convert(sheet: &Sheet, column: usize, kind: &Kind, commas: Commas) -> Result<Column> {
+    let converted = read_as(sheet, column, kind, commas)?;
+    if *kind != Kind::Labels {
+        return Ok(converted);
+    }
+    let labels = converted.to_categories();
+    match labels.codes().iter().position(|&code| code == Categories::MISSING) {
+        Some(row) => Err(sheet.cell_error(row, column, NO_LABEL)),
+        None => Ok(Column::Categorical(labels)),
+    }
+}
+
+fn read_as(sheet: &Sheet, column: usize, kind: &Kind, commas: Commas) -> Result<Column> {
     let cells = &sheet.columns[column];
     let categories = || Ok(Column::categorical(cells.iter()));
     match kind {
@@ -43,10 +60,7 @@ pub(super) fn convert(sheet: &Sheet, column: usize, kind: &Kind, commas: Commas)
         }
         Ok(values) => match values.iter().position(|value| value.is_infinite()) {
             Some(row) => problem(row, INFINITE),
-            None => {
-                let numbers = Column::Numeric(spelled(values, cells));
-                Ok(if *kind == Kind::Labels { Column::Categorical(numbers.to_categories()) } else { numbers })
-            }
+            None => Ok(Column::Numeric(spelled(values, cells))),
         },
         Err(_) if *kind == Kind::Labels => categories(),
         Err(row) if cells.iter().all(|cell| numbers::is_gap(cell) || numbers::loosely(cell).is_some()) => {
@@ -54,8 +68,17 @@ pub(super) fn convert(sheet: &Sheet, column: usize, kind: &Kind, commas: Commas)
         }
         Err(row) if *kind == Kind::Numeric => problem(row, NOT_A_NUMBER),
         Err(row) if is_mostly_numbers(cells) => problem(row, TYPO),
+        Err(row) if has_units(cells) => problem(row, UNIT),
         Err(_) => categories(),
     }
+}
+
+/// Whether the cells are amounts such as `$12` or `3.5 kg`, and too many different ones to be meant as levels.
+fn has_units(cells: &Cells) -> bool {
+    let mut amounts = cells.iter().filter(|cell| !numbers::is_gap(cell));
+    let mut distinct = HashSet::default();
+    amounts.clone().all(numbers::has_unit)
+        && amounts.any(|cell| distinct.insert(cell) && distinct.len() > MAX_AMOUNT_LEVELS)
 }
 
 /// The numbers, or the first row that is neither a number nor a gap.

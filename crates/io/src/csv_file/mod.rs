@@ -76,8 +76,8 @@ impl CsvReader {
         self.with_kind(column.into(), Some(Kind::Categorical))
     }
 
-    /// Reads this column as class labels: like categories, but a column of numbers keeps its gaps and its equalities,
-    /// so `NA` is no class and `1.0` is the class `1`.
+    /// Reads this column as class labels: like categories, but every row must have one. Among numbers, `NA` is no
+    /// label, and `1.0` is the same as `1`.
     pub fn labels(self, column: impl Into<String>) -> Self {
         self.with_kind(column.into(), Some(Kind::Labels))
     }

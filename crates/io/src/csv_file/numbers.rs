@@ -27,6 +27,12 @@ pub(super) fn loosely(cell: &str) -> Option<f64> {
     Commas::Thousands.parse(cell).or_else(|| Commas::Decimal.parse(cell))
 }
 
+/// Whether a cell is a number with a currency or percent sign beside it, or a word after it.
+pub(super) fn has_unit(cell: &str) -> bool {
+    let bare = cell.trim_matches(['$', '€', '£', '¥', '%', ' ']);
+    loosely(bare.trim_end_matches(char::is_alphabetic).trim_end()).is_some()
+}
+
 /// What a comma inside a number is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Commas {
@@ -64,10 +70,10 @@ impl Commas {
     /// The finite or infinite number that `cell` is.
     #[inline]
     pub(super) fn parse(self, cell: &str) -> Option<f64> {
-        if self != Self::Decimal || !cell.contains('.') {
-            if let Ok(number) = fast_float2::parse::<f64, _>(cell) {
-                return Some(number).filter(|number| !number.is_nan());
-            }
+        if (self != Self::Decimal || !cell.contains('.'))
+            && let Ok(number) = fast_float2::parse::<f64, _>(cell)
+        {
+            return Some(number).filter(|number| !number.is_nan());
         }
         match self {
             Self::Decimal => parse_punctuated(cell, '.', ','),

@@ -103,6 +103,7 @@ impl Grove {
         keys.fill(&self.format, x, first, n_rows);
         let mut walker = Walker::default();
         for (tree, packed) in self.trees.iter().zip(self.packed.iter()) {
+            packed.warm_up(n_rows);
             for (group, out) in out.chunks_mut(LANES * self.n_outputs).enumerate() {
                 let row_of = |lane: usize| group * LANES + lane;
                 let cell = |lane: usize, column: usize| x.cell(first + row_of(lane), column);

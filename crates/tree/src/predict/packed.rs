@@ -99,6 +99,16 @@ impl PackedTree {
         FIRST_MIXED_LEAF.checked_add(i32::try_from(start).ok()?).filter(|&test| test != NOT_PACKED)
     }
 
+    /// Reads the nodes in order if `n_rows` walks will visit most of them, since memory is far quicker that way.
+    pub(super) fn warm_up(&self, n_rows: usize) {
+        const NODES_PER_LINE: usize = 8;
+        /// A line read in order costs about this many times less than one that a walk waits for.
+        const STREAMING_GAIN: usize = 8;
+        if self.nodes.len() / NODES_PER_LINE <= STREAMING_GAIN * n_rows {
+            std::hint::black_box(self.nodes.iter().step_by(NODES_PER_LINE).fold(0, |seen, node| seen ^ node.link));
+        }
+    }
+
     /// Adds the votes of the leaf whose test is `leaf`. Returns false if the tree is not packed.
     #[inline(always)]
     pub(super) fn add_votes(&self, leaf: i32, out: &mut [f64]) -> bool {

@@ -9,8 +9,8 @@ use crate::Tree;
 /// Walks that advance together.
 pub(super) const LANES: usize = 256;
 
-/// Levels descended between two removals of the finished walks. A finished walk steps on the spot.
-const STEPS: usize = 3;
+/// Levels descended between two removals of the finished walks, which step on the spot. From 3 to 5 time alike.
+const STEPS: usize = 4;
 
 /// The exact cell in a lane's row and a column.
 type Cell<'a> = &'a dyn Fn(usize, usize) -> f64;
@@ -75,12 +75,10 @@ impl Walker {
         self.cursors[..n_lanes].iter_mut().zip(0..).for_each(|(cursor, lane)| *cursor = Cursor { lane, node: 0 });
         let mut n_walking = n_lanes;
         while n_walking > 0 {
-            let mut n_kept = 0;
-            for at in 0..n_walking {
-                let Cursor { lane, mut node } = self.cursors[at % LANES];
-                let (tree, keys) = lane_of(lane as usize);
-                let PackedNode { mut test, mut link } = tree.nodes[node as usize];
-                for _ in 0..STEPS {
+            for _ in 0..STEPS {
+                for Cursor { lane, node } in &mut self.cursors[..n_walking] {
+                    let (tree, keys) = lane_of(*lane as usize);
+                    let PackedNode { test, link } = tree.nodes[*node as usize];
                     let key = keys[(link & place_mask) as usize];
                     let mut goes_right = key > test;
                     if BITMAPS {
@@ -89,14 +87,18 @@ impl Walker {
                         let bits = tree.bitmaps.get(byte as usize).copied().unwrap_or(0);
                         goes_right = select_unpredictable(has_bitmap, bits >> (key & 7) & 1 != 0, goes_right);
                     }
-                    node = match key == test {
-                        true => settle(plain_of(lane as usize), node, lane, cell),
+                    *node = match key == test {
+                        true => settle(plain_of(*lane as usize), *node, *lane, cell),
                         false => (link >> child_shift) + u32::from(goes_right),
                     };
-                    PackedNode { test, link } = tree.nodes[node as usize];
                 }
-                self.leaves[lane as usize % LANES] = test;
-                self.cursors[n_kept % LANES] = Cursor { lane, node };
+            }
+            let mut n_kept = 0;
+            for at in 0..n_walking {
+                let cursor = self.cursors[at % LANES];
+                let test = lane_of(cursor.lane as usize).0.nodes[cursor.node as usize].test;
+                self.leaves[cursor.lane as usize % LANES] = test;
+                self.cursors[n_kept % LANES] = cursor;
                 n_kept += usize::from(test < FIRST_LEAF);
             }
             n_walking = n_kept;

@@ -159,7 +159,7 @@ impl<A: Amount> Table<A> {
         for ((ranks, amounts, base), row) in entries.channels().zip(self.left.as_chunks_mut::<ALIGN>().0) {
             let mut sum = A::default();
             for (&rank, &amount) in ranks.iter().zip(amounts) {
-                sum = sum + if rank <= cut { amount } else { A::default() };
+                sum += if rank <= cut { amount } else { A::default() };
             }
             *row = [base + sum.to_f64(); ALIGN];
         }
@@ -221,7 +221,7 @@ impl<A: Amount> Table<A> {
         };
         for ((ranks, amounts, base), row) in entries.channels().zip(self.left.chunks_exact_mut(stride)) {
             let histogram = &mut self.histogram[..];
-            let mut add = |bin: u32, amount: A| histogram[bin as usize] = histogram[bin as usize] + amount;
+            let mut add = |bin: u32, amount: A| histogram[bin as usize] += amount;
             let ((rank_chunks, last_ranks), (amount_chunks, last_amounts)) =
                 (ranks.as_chunks::<ALIGN>(), amounts.as_chunks::<ALIGN>());
             for (ranks, amounts) in rank_chunks.iter().zip(amount_chunks) {

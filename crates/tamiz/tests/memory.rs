@@ -1,0 +1,70 @@
+//! What fitting and predicting allocate.
+
+#![allow(unsafe_code, reason = "counting allocations takes an allocator")]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use tamiz::prelude::*;
+
+thread_local! {
+    /// This thread's calls, bytes in use, and most bytes in use.
+    static USE: Cell<(usize, isize, isize)> = const { Cell::new((0, 0, 0)) };
+}
+
+struct Counting;
+
+fn count(calls: usize, bytes: isize) {
+    let (before, held, peak) = USE.get();
+    USE.set((before + calls, held + bytes, peak.max(held + bytes)));
+}
+
+// SAFETY: every call is passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(1, layout.size() as isize);
+        // SAFETY: the caller's promises are the system allocator's.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        count(0, -(layout.size() as isize));
+        // SAFETY: `pointer` came from `alloc` above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn one_row_allocates_nothing_after_the_first() {
+    let (iris, penguins) = (RandomForest::new().fit(&datasets::iris()).unwrap(), datasets::penguins());
+    let penguins = RandomForest::new().fit(&penguins).unwrap();
+    let record: Vec<(&str, Value<'_>)> =
+        penguins.schema().fields().iter().map(|field| (&*field.name, Value::Missing)).collect();
+    let predict = |row: &[f64]| {
+        iris.predict_proba_one(row, &mut [0.0; 3]).unwrap();
+        (iris.predict_one(row).unwrap(), penguins.predict_record(&record).unwrap())
+    };
+    predict(&[5.0, 3.0, 1.0, 0.2]);
+    let calls = USE.get().0;
+    assert_eq!(predict(&[f64::NAN, 3.0, 6.0, 2.0]).0, "virginica");
+    assert_eq!(USE.get().0, calls);
+}
+
+#[test]
+fn fitting_takes_twice_the_input_and_a_few_words_a_row_beyond_the_model() {
+    const ROWS: isize = 80_000;
+    const COLUMNS: isize = 20;
+    // The worst case: `f32` cells that nearly all differ.
+    let source = datasets::Problem::new(ROWS as usize, COLUMNS as usize).label_noise(0.2).generate(1).unwrap();
+    let data = Dataset::new(source.features().to_array().mapv(|cell| cell as f32), source.labels()).unwrap();
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        USE.set((0, 0, 0));
+        let forest = RandomForest::new().n_trees(3).fit(&data).unwrap();
+        let (_, model, peak) = USE.get();
+        let words_per_row = (peak - model - 2 * 4 * ROWS * COLUMNS) / ROWS / 8;
+        assert!(words_per_row <= 8 && forest.trees().len() == 3, "{words_per_row} words a row");
+    });
+}

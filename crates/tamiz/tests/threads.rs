@@ -1,0 +1,32 @@
+//! The number of threads changes no bit.
+
+use tamiz::ndarray::Array2;
+use tamiz::prelude::*;
+
+fn at_each_thread_count<R: PartialEq + Send>(job: impl Fn() -> R + Sync) {
+    let [one, two, seven] =
+        [1, 2, 7].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(&job));
+    assert!(one == two && one == seven);
+}
+
+#[test]
+fn a_forest_and_all_that_is_measured_on_it() {
+    let x = Array2::from_shape_fn((200, 3), |(i, column)| ([37, 53, 71][column] * i % [101, 103, 107][column]) as f64);
+    let data = Dataset::new(&x, (0..200).map(|i| i * i % 7 % 3).collect::<Vec<_>>()).unwrap();
+    at_each_thread_count(|| {
+        let forest = RandomForest::new().n_trees(50).min_samples_leaf(5).fit(&data).unwrap();
+        let measured = (forest.out_of_bag(&data), forest.permutation_importances(&data), forest.strength(&data));
+        (forest.to_bytes().unwrap(), forest.predict_proba(&x), forest.importances(), measured)
+    });
+}
+
+#[test]
+fn regressors_and_a_tree_that_is_grown_in_branches() {
+    let data = datasets::friedman(6000, 6, 1.0, 1).unwrap();
+    at_each_thread_count(|| {
+        let tree = DecisionTreeRegressor::new().max_features(MaxFeatures::Count(2)).fit(&data).unwrap();
+        assert_eq!(tree.predict(&data).unwrap(), data.targets());
+        let extra = ExtraTreesRegressor::new().n_trees(10).min_samples_leaf(5).fit(&data).unwrap();
+        (tree.to_bytes().unwrap(), extra.predict(&data))
+    });
+}
