@@ -38,7 +38,7 @@ fn linfa(trial: &Trial) {
     let tree = linfa_trees::DecisionTree::params;
     match trial.family.as_str() {
         "tree" => time!(tree()),
-        // It draws columns once for each tree, and not at each node. Half of them keeps its accuracy near the others'.
+        // It draws columns once for each tree and not at each node, so no setting matches. Each tree gets half.
         _ => time!(
             linfa_ensemble::RandomForestParams::new_fixed_rng(tree(), rand::rngs::SmallRng::seed_from_u64(0))
                 .ensemble_size(100)
