@@ -18,9 +18,33 @@ pub(crate) enum Family {
     Forest,
     /// One unpruned tree
     Tree,
+    /// The 5 nearest neighbours by Euclidean distance
+    Knn,
+    /// The same, on standardised columns
+    KnnStandardised,
+    /// By Manhattan distance, on standardised columns
+    KnnManhattan,
+    /// By Chebyshev distance, on standardised columns
+    KnnChebyshev,
+    /// By Mahalanobis distance, on standardised columns
+    KnnMahalanobis,
+    /// Gaussian naive Bayes
+    Bayes,
+    /// Multinomial naive Bayes on sparse counts of words
+    BayesText,
+    /// The standard scaler on `f64`. Its "predict" is transforming the training rows
+    StandardScaler,
+    /// The min-max scaler, likewise
+    MinMaxScaler,
+    /// The robust scaler, likewise
+    RobustScaler,
 }
 
 impl Family {
+    pub(crate) fn wants_standardised(self) -> bool {
+        matches!(self, Self::KnnStandardised | Self::KnnManhattan | Self::KnnChebyshev | Self::KnnMahalanobis)
+    }
+
     pub(crate) fn name(self) -> String {
         clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
@@ -34,7 +58,7 @@ pub(crate) struct Measures {
     pub(crate) one_row: f64,
     pub(crate) peak_bytes: Option<f64>,
     pub(crate) model_bytes: Option<f64>,
-    pub(crate) accuracy: f64,
+    pub(crate) accuracy: Option<f64>,
 }
 
 /// The measures, or why there are none.

@@ -62,7 +62,7 @@ fn main() -> Result<()> {
         }
         let mut report = report::Report::start(family, threads);
         for source in &sources {
-            let arrays = source.write_arrays()?;
+            let Some(arrays) = source.write_arrays(family)? else { continue };
             let limit = |entrant: &Entrant| (entrant.name != own::NAME).then(|| Duration::from_secs(options.limit));
             let results = entrants
                 .iter()

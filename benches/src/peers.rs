@@ -12,6 +12,11 @@ use crate::contest::{Entrant, Family};
 fn rivals(family: Family) -> [&'static [&'static str]; 2] {
     match family {
         Family::Forest | Family::Tree => [&["scikit-learn", "oneDAL", "YDF"], &["linfa", "smartcore"]],
+        Family::Knn | Family::KnnStandardised => {
+            [&["scikit-learn", "oneDAL", "faiss", "SciPy", "pykdtree"], &["smartcore"]]
+        }
+        Family::Bayes => [&["scikit-learn"], &["linfa"]],
+        _ => [&["scikit-learn"], &[]],
     }
 }
 

@@ -4,22 +4,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tamiz::ndarray::Array2;
 use tamiz::prelude::*;
+use tamiz::random::{self, Rng};
 use tempfile::TempDir;
+
+use crate::contest::Family;
 
 const TEST_SHARE: f64 = 0.2;
 const SEED: u64 = 7;
 
-/// Features with categories as codes, and each row's class.
-type Numbers = (Array2<f64>, Vec<u32>);
+type Problem = Dataset<'static, Classes<u32>>;
 
 pub(crate) struct Source {
     pub(crate) name: String,
-    load: Box<dyn Fn() -> Result<Numbers>>,
+    load: Box<dyn Fn() -> Result<Problem>>,
 }
 
 /// A folder with `train.x`, `train.y`, `test.x` and `test.y`: row-major `f32` and `u32`, little-endian.
+/// Sparse rows have `.starts` and `.columns` files too.
 pub(crate) struct Arrays {
     pub(crate) folder: TempDir,
     pub(crate) n_rows: usize,
@@ -30,10 +32,10 @@ pub(crate) struct Arrays {
 pub(crate) fn sources(folders: &[PathBuf], only: &[String]) -> Result<Vec<Source>> {
     let mut sources = Vec::new();
     if folders.is_empty() {
-        sources.push(Source::new("penguins", || Ok(numbers(&datasets::penguins()))));
-        sources.push(Source::new("breast_cancer", || Ok(numbers(&datasets::breast_cancer()))));
+        sources.push(Source::new("penguins", || numbers(&datasets::penguins())));
+        sources.push(Source::new("breast_cancer", || numbers(&datasets::breast_cancer())));
         let ten_classes = datasets::Problem::new(20_000, 40).n_classes(10).label_noise(0.05);
-        sources.push(Source::new("generated_10_classes", move || Ok(numbers(&ten_classes.generate(SEED)?))));
+        sources.push(Source::new("generated_10_classes", move || Ok(ten_classes.generate(SEED)?)));
     }
     for folder in folders {
         let entries = fs::read_dir(folder).with_context(|| format!("cannot list {folder:?}"))?;
@@ -45,7 +47,8 @@ pub(crate) fn sources(folders: &[PathBuf], only: &[String]) -> Result<Vec<Source
         }));
     }
     let large = datasets::Problem::new(200_000, 28).clusters_per_class(8).separation(0.6).label_noise(0.1);
-    sources.push(Source::new("generated", move || Ok(numbers(&large.generate(SEED)?))));
+    sources.push(Source::new("generated", move || Ok(large.generate(SEED)?)));
+    sources.push(Source::new("generated_text", generated_text));
 
     for name in only {
         ensure!(sources.iter().any(|source| source.name == *name), "there is no dataset {name:?}");
@@ -54,37 +57,74 @@ pub(crate) fn sources(folders: &[PathBuf], only: &[String]) -> Result<Vec<Source
     Ok(sources)
 }
 
-fn read(file: &Path) -> Result<Numbers> {
+/// A file with one column of words before the label is read as text, and its words are counted.
+fn read(file: &Path) -> Result<Problem> {
     let table = read_csv(file).with_context(|| format!("in {file:?}"))?;
     let label = table.names().last().cloned().unwrap_or_default();
-    Ok(numbers(&table.target(&label)?))
+    let [Column::Categorical(texts), _] = table.columns() else { return numbers(&table.target(&label)?) };
+    let texts = Table::new([("text", Column::text(texts.iter().map(Option::unwrap_or_default)))])?;
+    Ok(Dataset::new(BagOfWords::new().fit(&texts)?.transform(&texts)?, table.target(&label)?.targets())?)
 }
 
-fn numbers<L: Ord + Clone>(data: &Dataset<'_, Classes<L>>) -> Numbers {
-    (data.features().to_array(), data.targets().to_vec())
+/// Categories as codes. Some peers take no gaps, so everyone gets a value below the column's others.
+fn numbers(data: &Dataset<'_, Classes<String>>) -> Result<Problem> {
+    let mut x = data.features().to_array();
+    for mut column in x.columns_mut() {
+        let below_all = column.fold(0.0, |lowest, &cell| cell.min(lowest)) - 1.0;
+        column.mapv_inplace(|cell| if cell.is_nan() { below_all } else { cell });
+    }
+    Ok(Dataset::new(x, data.targets())?)
+}
+
+/// 100,000 texts of 80 words out of 50,000, whose frequencies follow Zipf's law. A tenth of the words tell the topic.
+fn generated_text() -> Result<Problem> {
+    const N_WORDS: usize = 50_000;
+    let (mut generator, mut counts) = (random::stream(SEED, 0), tamiz::SparseBuilder::default());
+    let topics: Vec<u32> = (0..100_000).map(|_| generator.random_range(0..4)).collect();
+    for &topic in &topics {
+        let draw = |at: usize| {
+            (N_WORDS as f64).powf(generator.random()) as usize + if at % 10 == 0 { 100 * topic as usize } else { 0 }
+        };
+        let mut words: Vec<usize> = (0..80).map(draw).map(|word| word % N_WORDS).collect();
+        words.sort_unstable();
+        words.chunk_by(usize::eq).for_each(|run| counts.push(run[0], run.len() as f64));
+        counts.end_row();
+    }
+    Ok(Dataset::new(counts.finish(N_WORDS), topics)?)
 }
 
 impl Source {
-    fn new(name: &str, load: impl Fn() -> Result<Numbers> + 'static) -> Self {
+    fn new(name: &str, load: impl Fn() -> Result<Problem> + 'static) -> Self {
         Self { name: name.to_owned(), load: Box::new(load) }
     }
 
-    pub(crate) fn write_arrays(&self) -> Result<Arrays> {
-        let (mut x, classes) = (self.load)()?;
-        // Some peers take no gaps, so everyone gets a value below the column's others.
-        for mut column in x.columns_mut() {
-            let below_all = column.fold(0.0, |lowest, &cell| cell.min(lowest)) - 1.0;
-            column.mapv_inplace(|cell| if cell.is_nan() { below_all } else { cell });
+    /// `None` if the data does not suit the family.
+    pub(crate) fn write_arrays(&self, family: Family) -> Result<Option<Arrays>> {
+        let data = (self.load)()?;
+        if data.features().as_sparse().is_some() != (family == Family::BayesText) {
+            return Ok(None);
         }
-        let folder = tempfile::tempdir()?;
-        let (train, test) = Dataset::new(&x, classes)?.split(TEST_SHARE, SEED)?;
+        let (folder, (train, test)) = (tempfile::tempdir()?, data.split(TEST_SHARE, SEED)?);
+        let scaler = family.wants_standardised().then(|| StandardScaler::new().fit(&train)).transpose()?;
         for (name, part) in [("train", train), ("test", test)] {
-            let cells: Vec<u8> =
-                part.features().to_array().iter().flat_map(|&cell| (cell as f32).to_le_bytes()).collect();
-            let labels: Vec<u8> = part.labels().into_iter().flat_map(u32::to_le_bytes).collect();
-            fs::write(folder.path().join(format!("{name}.x")), cells)?;
-            fs::write(folder.path().join(format!("{name}.y")), labels)?;
+            let write = |kind: &str, words: &mut dyn Iterator<Item = u32>| {
+                fs::write(
+                    folder.path().join(format!("{name}.{kind}")),
+                    words.flat_map(u32::to_le_bytes).collect::<Vec<u8>>(),
+                )
+            };
+            let single = |cell: &f64| (*cell as f32).to_bits();
+            write("y", &mut part.labels().into_iter())?;
+            match (part.features().as_sparse(), &scaler) {
+                (Some(matrix), _) => {
+                    write("starts", &mut matrix.proper_indptr().iter().map(|&start| start as u32))?;
+                    write("columns", &mut matrix.indices().iter().map(|&column| column as u32))?;
+                    write("x", &mut matrix.data().iter().map(single))?;
+                }
+                (None, Some(scaler)) => write("x", &mut scaler.transform(&part)?.to_array().iter().map(single))?,
+                (None, None) => write("x", &mut part.features().to_array().iter().map(single))?,
+            }
         }
-        Ok(Arrays { folder, n_rows: x.nrows(), n_columns: x.ncols() })
+        Ok(Some(Arrays { folder, n_rows: data.n_rows(), n_columns: data.features().n_columns() }))
     }
 }

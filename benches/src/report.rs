@@ -6,11 +6,16 @@ use crate::contest::{Family, Measures, Outcome};
 
 type Time = fn(&Measures) -> f64;
 
-const TIMES: [(&str, Time); 3] = [("fit", |m| m.fit), ("predict", |m| m.predict), ("one row", |m| m.one_row)];
+const TIMES: [(&str, Time); 4] = [
+    ("fit", |m| m.fit),
+    ("predict", |m| m.predict),
+    ("one row", |m| m.one_row),
+    ("fit + predict", |m| m.fit + m.predict),
+];
 
 pub(crate) struct Report {
     /// For each dataset with a peer, the fastest peer's time over ours, for each of `TIMES`.
-    ratios: Vec<[f64; 3]>,
+    ratios: Vec<[f64; 4]>,
 }
 
 impl Report {
@@ -30,8 +35,11 @@ impl Report {
                 Ok(m) => {
                     let [fit, predict, one_row] =
                         [m.fit * 1e3, m.predict * 1e3, m.one_row * 1e6].map(|time| significant(time, 3));
-                    let (peak, size, accuracy) =
-                        (megabytes(m.peak_bytes), megabytes(m.model_bytes), format!("{:.4}", m.accuracy));
+                    let (peak, size, accuracy) = (
+                        megabytes(m.peak_bytes),
+                        megabytes(m.model_bytes),
+                        m.accuracy.map_or("n/a".to_owned(), |share| format!("{share:.4}")),
+                    );
                     print_row([data, name, &fit, &predict, &one_row, &peak, &size, &accuracy]);
                 }
                 Err(reason) => print_row([data, name, &printable(reason), "", "", "", "", ""]),
@@ -41,8 +49,8 @@ impl Report {
         if let (Ok(ours), false) = (&results[0].1, peers.is_empty()) {
             let ratios =
                 TIMES.map(|(_, time)| peers.iter().map(|peer| time(peer)).fold(f64::INFINITY, f64::min) / time(ours));
-            let [fit, predict, one_row] = ratios.map(|ratio| format!("**{ratio:.1}x**"));
-            print_row(["", "fastest / ours", &fit, &predict, &one_row, "", "", ""]);
+            let [fit, predict, one_row, both] = ratios.map(|ratio| format!("**{ratio:.1}x**"));
+            print_row(["", &format!("fastest / ours (fit + predict {both})"), &fit, &predict, &one_row, "", "", ""]);
             self.ratios.push(ratios);
         }
     }

@@ -16,6 +16,9 @@ pub(crate) struct Part {
     /// Row-major.
     pub(crate) x: Vec<f32>,
     pub(crate) y: Vec<u32>,
+    /// If `x` is only the cells that are not 0: where each row starts in it, and each cell's column.
+    #[allow(dead_code, reason = "only a worker that takes text reads it")]
+    pub(crate) sparse: Option<[Vec<usize>; 2]>,
 }
 
 pub(crate) struct Trial {
@@ -37,12 +40,19 @@ impl Trial {
             |name: String| fs::read(Path::new(&folder).join(name)).map(|bytes| bytes.as_chunks::<4>().0.to_vec());
         let part = |name: &str| -> io::Result<Part> {
             let x = words(format!("{name}.x"))?.into_iter().map(f32::from_le_bytes).collect();
-            Ok(Part { x, y: words(format!("{name}.y"))?.into_iter().map(u32::from_le_bytes).collect() })
+            let indices = |kind| {
+                words(format!("{name}.{kind}"))
+                    .ok()
+                    .map(|words| words.into_iter().map(|word| u32::from_le_bytes(word) as usize).collect())
+            };
+            let sparse = indices("starts").zip(indices("columns")).map(Into::into);
+            Ok(Part { x, sparse, y: words(format!("{name}.y"))?.into_iter().map(u32::from_le_bytes).collect() })
         };
         Ok(Self { entrant, family, n_columns, train: part("train")?, test: part("test")? })
     }
 
-    /// Measures one entrant, and prints the result. `predict_one` takes the number of a test row.
+    /// Measures one entrant, and prints the result. `predict_one` takes the number of a test row. A scaler predicts no
+    /// labels.
     pub(crate) fn run<M>(
         &self,
         fit: impl Fn() -> M,
@@ -66,6 +76,7 @@ impl Trial {
 
         let accuracy =
             predicted.iter().zip(&self.test.y).filter(|(a, b)| a == b).count() as f64 / self.test.y.len() as f64;
+        let accuracy = (!predicted.is_empty()).then_some(accuracy);
         let model_bytes = saved_size(&model);
         let measures = serde_json::json!({
             "fit": fit, "predict": predict, "one_row": one_row,

@@ -15,7 +15,6 @@ ONE_ROW_SECONDS = 0.3
 MIN_RUNS = 3
 ENOUGH_SECONDS = 15.0
 
-Matrix = NDArray[np.float32]
 Labels = NDArray[np.int64]
 
 
@@ -26,21 +25,28 @@ class Entrant:
     fit: Callable[[Any, Labels], Any]
     predict: Callable[[Any, Any], Any]
     saved_size: Callable[[Any], int | None]
-    convert: Callable[[Matrix], Any] = lambda x: x
+    convert: Callable[[Any], Any] = lambda x: x
+    is_scaler: bool = False
 
 
-def read_part(folder: Path, name: str, n_columns: int) -> tuple[Matrix, Labels]:
+def read_part(folder: Path, name: str, n_columns: int) -> tuple[Any, Labels]:
     """Read the features and labels of `train` or `test`."""
-    x = np.fromfile(folder / f"{name}.x", dtype="<f4").reshape(-1, n_columns)
-    return x, np.fromfile(folder / f"{name}.y", dtype="<u4").astype(np.int64)
+    x = np.fromfile(folder / f"{name}.x", dtype="<f4")
+    y = np.fromfile(folder / f"{name}.y", dtype="<u4").astype(np.int64)
+    if not (folder / f"{name}.starts").exists():
+        return x.reshape(-1, n_columns), y
+    from scipy.sparse import csr_matrix
+
+    columns, starts = (np.fromfile(folder / f"{name}.{kind}", dtype="<i4") for kind in ("columns", "starts"))
+    return csr_matrix((x.astype(np.float64), columns, starts), shape=(len(y), n_columns)), y
 
 
 def run(entrant: Entrant, folder: Path, n_columns: int) -> None:
     """Measure one entrant, and print the result."""
     x_train, y_train = read_part(folder, "train", n_columns)
     x_test, y_test = read_part(folder, "test", n_columns)
-    train, test = entrant.convert(x_train), entrant.convert(x_test)
-    rows = [entrant.convert(x_test[row : row + 1]) for row in range(min(len(x_test), 1000))]
+    train, test = entrant.convert(x_train), entrant.convert(x_train if entrant.is_scaler else x_test)
+    rows = [entrant.convert(x_test[row : row + 1]) for row in range(min(len(y_test), 1000))]
 
     resident = reset_peak_memory()
     model, first_fit = timed(lambda: entrant.fit(train, y_train))
@@ -61,7 +67,7 @@ def run(entrant: Entrant, folder: Path, n_columns: int) -> None:
         "one_row": one_row,
         "peak_bytes": peak_bytes,
         "model_bytes": entrant.saved_size(model),
-        "accuracy": float(np.mean(np.ravel(predicted).astype(np.int64) == y_test)),
+        "accuracy": None if entrant.is_scaler else float(np.mean(np.ravel(predicted).astype(np.int64) == y_test)),
     }
     print(json.dumps(measures))
 

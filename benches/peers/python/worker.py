@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from trial import Entrant, Labels, run
 
+NEIGHBORS = 5
+
 
 def estimator(make: Callable[[], Any]) -> Entrant:
     """Wrap anything with scikit-learn's interface."""
@@ -25,9 +27,34 @@ def estimator(make: Callable[[], Any]) -> Entrant:
 def scikit_learn(family: str, threads: int) -> Entrant:
     """Use the defaults, which are the benchmark's settings."""
     from sklearn.ensemble import RandomForestClassifier
+    from sklearn.naive_bayes import GaussianNB, MultinomialNB
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
     from sklearn.tree import DecisionTreeClassifier
 
+    scalers = {"standard-scaler": StandardScaler, "min-max-scaler": MinMaxScaler, "robust-scaler": RobustScaler}
+    if family in scalers:
+        return Entrant(
+            fit=lambda x, _: scalers[family]().fit(x),
+            predict=lambda scaler, x: scaler.transform(x),
+            saved_size=lambda _: None,
+            convert=lambda x: x.astype(np.float64),
+            is_scaler=True,
+        )
+    if family == "knn-mahalanobis":
+
+        def fit(x: Any, y: Labels) -> Any:
+            inverse = {"VI": np.linalg.pinv(np.cov(x.T))}
+            return KNeighborsClassifier(metric="mahalanobis", metric_params=inverse, n_jobs=threads).fit(x, y)
+
+        return Entrant(fit=fit, predict=lambda model, x: model.predict(x), saved_size=lambda _: None)
+
     makers: dict[str, Callable[[], Any]] = {
+        "knn": lambda: KNeighborsClassifier(n_jobs=threads),
+        "knn-manhattan": lambda: KNeighborsClassifier(metric="manhattan", n_jobs=threads),
+        "knn-chebyshev": lambda: KNeighborsClassifier(metric="chebyshev", n_jobs=threads),
+        "bayes": GaussianNB,
+        "bayes-text": MultinomialNB,
         "forest": lambda: RandomForestClassifier(n_jobs=threads, random_state=0),
         "tree": lambda: DecisionTreeClassifier(random_state=0),
     }
@@ -37,8 +64,10 @@ def scikit_learn(family: str, threads: int) -> Entrant:
 def onedal(family: str, threads: int) -> Entrant:
     """Keep its 256 bins. Its fastest single tree is a forest of one."""
     from sklearnex.ensemble import RandomForestClassifier
+    from sklearnex.neighbors import KNeighborsClassifier
 
     makers: dict[str, Callable[[], Any]] = {
+        "knn": lambda: KNeighborsClassifier(n_jobs=threads),
         "forest": lambda: RandomForestClassifier(n_jobs=threads, random_state=0),
         "tree": lambda: RandomForestClassifier(1, bootstrap=False, max_features=None, n_jobs=threads, random_state=0),
     }
@@ -73,12 +102,52 @@ def yggdrasil(family: str, threads: int) -> Entrant:
     )
 
 
+def voting(build: Callable[[Any], Any], search: Callable[[Any, Any], Any]) -> Entrant:
+    """Make a classifier of a library that only finds the rows of the neighbours."""
+
+    def predict(fitted: Any, x: Any) -> Any:
+        index, y, n_classes = fitted
+        cells = y[search(index, x)] + n_classes * np.arange(len(x))[:, None]
+        return np.bincount(cells.ravel(), minlength=n_classes * len(x)).reshape(len(x), -1).argmax(axis=1)
+
+    return Entrant(fit=lambda x, y: (build(x), y, int(y.max()) + 1), predict=predict, saved_size=lambda _: None)
+
+
+def faiss_flat(_family: str, _threads: int) -> Entrant:
+    """Use its exact index."""
+    import faiss
+
+    def build(x: Any) -> Any:
+        index = faiss.IndexFlatL2(x.shape[1])
+        index.add(x)
+        return index
+
+    return voting(build, lambda index, x: index.search(x, NEIGHBORS)[1])
+
+
+def scipy_tree(_family: str, threads: int) -> Entrant:
+    """Use the sliding-midpoint build, which is its fastest."""
+    from scipy.spatial import KDTree
+
+    return voting(lambda x: KDTree(x, balanced_tree=False), lambda tree, x: tree.query(x, NEIGHBORS, workers=threads)[1])
+
+
+def pykdtree(_family: str, _threads: int) -> Entrant:
+    """Use its defaults. It takes at most 127 columns."""
+    from pykdtree.kdtree import KDTree
+
+    return voting(KDTree, lambda tree, x: tree.query(x, k=NEIGHBORS)[1])
+
+
 PEERS: dict[str, Callable[[str, int], Entrant]] = {
     "scikit-learn": scikit_learn,
     "oneDAL": onedal,
     "YDF": yggdrasil,
+    "faiss": faiss_flat,
+    "SciPy": scipy_tree,
+    "pykdtree": pykdtree,
 }
 
 if __name__ == "__main__":
     folder, name, family, n_columns, threads = sys.argv[1:]
-    run(PEERS[name](family, int(threads)), Path(folder), int(n_columns))
+    run(PEERS[name](family.removesuffix("-standardised"), int(threads)), Path(folder), int(n_columns))

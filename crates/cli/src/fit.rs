@@ -42,6 +42,10 @@ pub(crate) struct Fit {
     #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
     categorical: Vec<String>,
 
+    /// Columns of free text, whose words are counted
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    text: Vec<String>,
+
     /// The column that holds each row's weight
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
@@ -87,6 +91,7 @@ impl Fit {
 
     fn read(&self) -> Result<Dataset<'static, Classes<String>>> {
         let mut reader = self.categorical.iter().fold(CsvReader::new(), CsvReader::categorical);
+        reader = self.text.iter().fold(reader, CsvReader::text);
         reader = self.weight.iter().fold(reader, CsvReader::numeric);
         reader = self.ignore.iter().fold(reader, CsvReader::ignore);
         let mut table = self.input.read(reader.labels(&self.target))?;

@@ -5,7 +5,10 @@ use tamiz::Monitor;
 use tamiz::ensemble::ForestLearner;
 use tamiz::prelude::*;
 
-use crate::settings::{self, FOREST, TREE};
+use crate::output;
+use crate::settings::{self, BAYES, FOREST, KNN, KnnSettings, TREE};
+
+const DEFAULT_K: usize = 5;
 
 /// A configured learner of any kind.
 pub(crate) type Fitter =
@@ -20,6 +23,10 @@ pub(crate) enum ModelKind {
     ExtraTrees,
     /// One decision tree
     Tree,
+    /// Nearest neighbours, after filling gaps, standardising and one-hot encoding
+    Knn,
+    /// Naive Bayes
+    Bayes,
 }
 
 impl ModelKind {
@@ -28,6 +35,8 @@ impl ModelKind {
             Self::Forest => "a random forest",
             Self::ExtraTrees => "extra trees",
             Self::Tree => "a decision tree",
+            Self::Knn => "nearest neighbours",
+            Self::Bayes => "naive Bayes",
         }
     }
 
@@ -40,6 +49,16 @@ impl ModelKind {
                 let mut tree = DecisionTree::new().seed(seed);
                 given.apply(TREE, tree.settings_mut())?;
                 fitter(tree)
+            }
+            Self::Knn => {
+                let mut knn = KnnSettings::default();
+                given.apply(KNN, &mut knn)?;
+                knn_fitter(knn)
+            }
+            Self::Bayes => {
+                let mut bayes = NaiveBayes::new();
+                given.apply(BAYES, bayes.settings_mut())?;
+                fitter(bayes)
             }
         };
         given.finish().map(|()| fitter)
@@ -55,10 +74,43 @@ fn forest<const EXTRA: bool>(
     Ok(fitter(forest))
 }
 
-fn fitter<L>(learner: L) -> Fitter
-where
-    L: Learner<Task = tamiz::Classification> + 'static,
-    AnyModel: From<L::Model>,
-{
-    Box::new(move |data, monitor| Ok(learner.fit_with(data, monitor)?.into_any()))
+fn fitter(learner: impl Learner<Task = tamiz::Classification, Model: Into<AnyModel>> + Clone + 'static) -> Fitter {
+    Box::new(move |data, monitor| {
+        if !has_text(data) {
+            return Ok(learner.fit_with(data, monitor)?.into_any());
+        }
+        output::note("Each word of the text becomes a column of counts.");
+        Ok(Pipeline::new().step(BagOfWords::new()).learner(learner.clone()).fit_with(data, monitor)?.into_any())
+    })
+}
+
+fn has_text(data: &Dataset<'_, Classes<String>>) -> bool {
+    data.features().schema().kinds().any(|kind| *kind == tamiz::ColumnKind::Text)
+}
+
+fn knn_fitter(knn: KnnSettings) -> Fitter {
+    Box::new(move |data, monitor| fit_knn(&knn, data, monitor))
+}
+
+fn fit_knn(
+    knn: &KnnSettings,
+    data: &Dataset<'_, Classes<String>>,
+    monitor: &dyn Monitor,
+) -> tamiz::Result<AnyClassifier<String>> {
+    let (mut steps, mut told) =
+        (Pipeline::new().step(Imputer::median()), vec!["gaps in numbers are filled with the median"]);
+    if knn.standardise {
+        steps = steps.step(StandardScaler::new());
+        told.push("numbers are standardised");
+    }
+    if has_text(data) {
+        steps = steps.step(BagOfWords::new().tf_idf(true));
+        told.push("words are weighted by TF-IDF");
+    }
+    output::note(&format!("For nearest neighbours, {}, and categories are one-hot encoded.", told.join(", ")));
+
+    let n_rows = data.weights().map_or(data.n_rows(), |weights| weights.iter().filter(|&&weight| weight > 0.0).count());
+    let learner =
+        KNeighbors::new().k(knn.k.unwrap_or(DEFAULT_K.min(n_rows))).weighting(knn.weighting).metric(knn.metric.clone());
+    Ok(steps.step(OneHotEncoder::new()).learner(learner).fit_with(data, monitor)?.into_any())
 }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
+use tamiz::bayes::BayesSettings;
 use tamiz::ensemble::ForestSettings;
 use tamiz::prelude::*;
 use tamiz::tree::TreeSettings;
@@ -55,13 +56,64 @@ pub(crate) const FOREST: &[Setting<ForestSettings>] = &[
     }),
 ];
 
+pub(crate) struct KnnSettings {
+    pub(crate) k: Option<usize>,
+    pub(crate) metric: Metric,
+    pub(crate) weighting: Weighting,
+    pub(crate) standardise: bool,
+}
+
+impl Default for KnnSettings {
+    fn default() -> Self {
+        Self { k: None, metric: Metric::default(), weighting: Weighting::default(), standardise: true }
+    }
+}
+
+pub(crate) const KNN: &[Setting<KnnSettings>] = &[
+    Setting("k", COUNT, |knn, value| store(&mut knn.k, value.parse().ok().map(Some))),
+    Setting("metric", "euclidean, manhattan, chebyshev, cosine, mahalanobis, or Minkowski's p", |knn, value| {
+        use Metric::{Chebyshev, Cosine, Euclidean, Mahalanobis, Manhattan, Minkowski};
+        let all = [
+            ("euclidean", Euclidean),
+            ("manhattan", Manhattan),
+            ("chebyshev", Chebyshev),
+            ("cosine", Cosine),
+            ("mahalanobis", Mahalanobis),
+        ];
+        store(&mut knn.metric, one_of(value, all).or_else(|| value.parse().ok().map(Minkowski)))
+    }),
+    Setting("weighting", "uniform or distance", |knn, value| {
+        store(
+            &mut knn.weighting,
+            one_of(value, [("uniform", Weighting::Uniform), ("distance", Weighting::InverseDistance)]),
+        )
+    }),
+    Setting("standardise", BOOL, |knn, value| parse(&mut knn.standardise, value)),
+];
+
+pub(crate) const BAYES: &[Setting<BayesSettings>] = &[
+    Setting("alpha", NUMBER, |bayes, value| parse(&mut bayes.alpha, value)),
+    Setting("priors", "one share for each class in sorted order, such as 0.9,0.1", |bayes, value| {
+        store(
+            &mut bayes.priors,
+            value.split(',').map(|share| share.trim().parse().ok()).collect::<Option<_>>().map(Some),
+        )
+    }),
+];
+
 /// The list of settings for `--help`.
 pub(crate) fn help() -> String {
     fn section<S>(models: &str, settings: &[Setting<S>]) -> String {
         let lines = settings.iter().map(|Setting(name, values, _)| format!("\n  {name:18} {values}"));
         format!("Settings of {models}:{}", lines.collect::<String>())
     }
-    [section("tree, forest and extra-trees", TREE), section("forest and extra-trees", FOREST)].join("\n\n")
+    [
+        section("tree, forest and extra-trees", TREE),
+        section("forest and extra-trees", FOREST),
+        section("knn", KNN),
+        section("bayes", BAYES),
+    ]
+    .join("\n\n")
 }
 
 /// The `--set` arguments that have not been applied yet.

@@ -44,6 +44,20 @@ fn fit_predict_and_evaluate_agree_with_the_library() {
 }
 
 #[test]
+fn neighbours_and_bayes_take_categories_gaps_and_text_as_they_come() {
+    let texts = "note,n,y\nwin cash now,1,spam\nsee you at lunch,,ham\n";
+    let folder = Folder::with(&[("p.csv", PENGUINS), ("t.csv", texts), ("new.csv", "n,note\n1,LUNCH at noon?\n")]);
+    for model in ["knn --set k=1", "bayes"] {
+        folder.run(&format!("fit p.csv --target species --out m --model {model}")).unwrap();
+        let scores: serde_json::Value = serde_json::from_str(&folder.run("evaluate m p.csv --json").unwrap()).unwrap();
+        assert!(scores["accuracy"].as_f64().unwrap() > 0.97);
+        folder.run(&format!("fit t.csv --target y --text note --out m --model {model}")).unwrap();
+        assert_eq!(folder.run("predict m new.csv").unwrap(), "prediction\nham\n");
+    }
+    folder.run("fit t.csv --target y --out m --model knn").unwrap();
+}
+
+#[test]
 fn columns_match_by_name_and_a_missing_one_is_an_error() {
     let folder = Folder::with(&[
         ("t.csv", "u,v,y\n0,0,a\n0,1,a\n1,0,b\n1,1,b\n"),

@@ -17,6 +17,10 @@ pub enum Error {
     #[error("row {row}, column {column:?} is infinite: use a finite number, or NaN for a missing value")]
     Infinite { row: usize, column: String },
 
+    /// Models know a column by its `position`, and [`in_schema`](Self::in_schema) adds its name.
+    #[error("row {row}, column {} {problem}", column.as_ref().map_or(position.to_string(), |name| format!("{name:?}")))]
+    Cell { row: usize, position: usize, column: Option<String>, problem: &'static str },
+
     #[error("row {row} has weight {weight:?}: a weight must be a number from 0 to 1e250")]
     InvalidWeight { row: usize, weight: f64 },
 
@@ -70,6 +74,34 @@ pub enum Error {
 }
 
 impl Error {
+    /// The error for a cell that an algorithm cannot use. `problem` completes "row 3, column 1 …".
+    pub fn in_cell(row: usize, position: usize, problem: &'static str) -> Self {
+        Self::Cell { row, position, column: None, problem }
+    }
+
+    /// The error with its column named as in `schema`, unless it is named already or the schema is an array's.
+    #[must_use]
+    pub fn in_schema(self, schema: &crate::Schema) -> Self {
+        match self {
+            Self::Cell { row, position, column: None, problem } if schema.is_named() => Self::Cell {
+                row,
+                position,
+                column: schema.fields().get(position).map(|field| field.name.clone()),
+                problem,
+            },
+            other => other,
+        }
+    }
+
+    /// The error from some of the rows, with its row numbered as in the whole. `rows` lists them.
+    #[must_use]
+    pub fn in_rows(mut self, rows: &[usize]) -> Self {
+        if let Self::Cell { row, .. } = &mut self {
+            *row = rows[*row];
+        }
+        self
+    }
+
     /// Checks one setting of a learner.
     ///
     /// # Errors

@@ -17,33 +17,44 @@
 //! | Hold data | [`Features`], [`Table`], [`Schema`], [`Dataset`] |
 //! | Fit and predict | [`Learner`], [`Classifier`], [`Regressor`], [`Monitor`] |
 //! | Write a learner | [`Learner`], [`Model`], [`Sample`] |
+//! | Scale, fill and encode columns | [`preprocess`], [`statistics`] |
+//! | Measure between rows | [`distance`] |
 //! | Score predictions | [`score`] |
 //! | Try things out | [`datasets`] |
 
 mod data;
 pub mod datasets;
+pub mod distance;
 mod error;
 mod learning;
+pub mod memory;
+pub mod preprocess;
 pub mod random;
 pub mod score;
 pub mod scratch;
 pub mod simd;
+pub mod statistics;
 pub mod text;
 
 pub use data::{
-    Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, Numbers, Schema, Sequence, Storage, Table,
-    Value,
+    Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, Numbers, Schema, Sequence, SparseBuilder,
+    Storage, Table, Value,
 };
 pub use error::{Error, Result};
 pub use learning::{
     ClassWeights, Classes, Classification, Classifier, ColumnImportance, Fitted, Importance, Importances, Learner,
-    MAX_CLASSES, Model, Monitor, NamedKind, Outcome, Progress, Regression, Regressor, Row, Sample, Silent, Targets,
-    Task, Values, most_likely, predict_row_by_row,
+    MAX_CLASSES, Model, Monitor, NamedKind, Nested, Outcome, Progress, Regression, Regressor, Row, Sample, Silent,
+    Targets, Task, Values, most_likely, predict_row_by_row,
 };
-pub use ndarray;
+pub use {ndarray, sprs};
 
 /// What most programs need from this crate.
 pub mod prelude {
+    pub use crate::distance::{Covariance, Metric};
+    pub use crate::preprocess::{
+        BagOfWords, Binner, Imputer, MinMaxScaler, Normalizer, OneHotEncoder, Pipeline, RobustScaler, StandardScaler,
+        Step, Steps,
+    };
     pub use crate::score::{accuracy, log_loss, mean_squared_error};
     pub use crate::{
         ClassWeights, Classes, Classifier, Column, Dataset, Features, Learner, Progress, Regressor, Table, Value,

@@ -25,3 +25,25 @@ fn at_most_avx2() -> Level {
     }
     Level::new()
 }
+
+/// `e^x` for `x` up to 709, to about one rounding. Unlike [`f64::exp`], it vectorises, and gives the same bits on every
+/// platform. Results below 1e-307 are 0.
+#[inline(always)]
+pub fn exp(x: f64) -> f64 {
+    const LOWEST: f64 = -707.0;
+    /// Adding this rounds to a whole number, and leaves that number in the low bits.
+    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+    /// ln 2 in two parts, of which the first is short enough to multiply exactly.
+    const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
+    let shifted = x * std::f64::consts::LOG2_E + ROUNDER;
+    let twos = shifted - ROUNDER;
+    let rest = x - twos * LN_2[0] - twos * LN_2[1];
+    // |rest| < 0.35, where the Taylor series reaches 2^-53 by its 14th term.
+    let (mut series, mut factorial) = (0.0, 6_227_020_800.0);
+    for power in (1..=13).rev() {
+        series = (series + 1.0 / factorial) * rest;
+        factorial /= f64::from(power);
+    }
+    let scale = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
+    if x < LOWEST { 0.0 } else { (1.0 + series) * scale }
+}

@@ -1,12 +1,12 @@
 //! One type for every built-in model, for programs that learn the kind from a file.
 
-#![cfg_attr(not(feature = "tree"), allow(unused, reason = "with no model feature, the enum has no variant"))]
-
+use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tamiz_core::{Classifier, Features, Model, NamedKind, Regressor, Result, Row, Schema};
+use tamiz_core::preprocess::PipelineModel;
+use tamiz_core::{Classifier, Features, Model, NamedKind, Nested, Regressor, Result, Row, Schema};
 
 /// Any built-in classifier, with labels of type `L`. A fitted model becomes one by `into_any`.
 pub type AnyClassifier<L> = Classifier<AnyModel, L>;
@@ -14,42 +14,37 @@ pub type AnyClassifier<L> = Classifier<AnyModel, L>;
 /// Any built-in regressor.
 pub type AnyRegressor = Regressor<AnyModel>;
 
+const MAX_NESTING: usize = 16;
+const TOO_DEEP: &str = "models are nested more than 16 deep";
 const UNKNOWN_KIND: &str = "upgrade tamiz, or turn on the feature of that kind";
 
 /// Writes [`AnyModel`] and everything that only passes a call on to its variant.
 macro_rules! any_model {
-    ($(#[doc = $doc:literal] #[cfg($enabled:meta)] $variant:ident($model:ty),)*) => {
+    ($(#[doc = $doc:literal] $(#[cfg($enabled:meta)])? $variant:ident($model:ty),)*) => {
         /// A built-in model of any kind. Through serde it is the pair of its kind's name and the model.
         #[derive(Debug, Clone, PartialEq)]
         #[non_exhaustive]
         pub enum AnyModel {
-            $(#[doc = $doc] #[cfg($enabled)] $variant(Box<$model>),)*
+            $(#[doc = $doc] $(#[cfg($enabled)])? $variant(Box<$model>),)*
         }
-
-        $(#[cfg($enabled)]
-        impl From<$model> for AnyModel {
-            fn from(model: $model) -> Self {
-                Self::$variant(Box::new(model))
-            }
-        })*
 
         impl AnyModel {
             /// The name of the kind, as in model files.
             pub fn kind(&self) -> &'static str {
                 match *self {
-                    $(#[cfg($enabled)] Self::$variant(_) => <$model>::KIND,)*
+                    $($(#[cfg($enabled)])? Self::$variant(_) => <$model>::KIND,)*
                 }
             }
 
             fn inner(&self) -> &dyn Model {
                 match *self {
-                    $(#[cfg($enabled)] Self::$variant(ref model) => &**model,)*
+                    $($(#[cfg($enabled)])? Self::$variant(ref model) => &**model,)*
                 }
             }
 
             fn next_of_kind<'de, A: SeqAccess<'de>>(kind: &str, rest: &mut A) -> Result<Option<Self>, A::Error> {
                 match kind {
-                    $(#[cfg($enabled)] <$model>::KIND => Ok(rest.next_element::<$model>()?.map(Self::from)),)*
+                    $($(#[cfg($enabled)])? <$model>::KIND => Ok(rest.next_element::<$model>()?.map(Box::new).map(Self::$variant)),)*
                     _ => Err(de::Error::custom(format!("the model kind {kind:?} is unknown: {UNKNOWN_KIND}"))),
                 }
             }
@@ -58,7 +53,7 @@ macro_rules! any_model {
         impl Serialize for AnyModel {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 match *self {
-                    $(#[cfg($enabled)] Self::$variant(ref model) => (self.kind(), model).serialize(serializer),)*
+                    $($(#[cfg($enabled)])? Self::$variant(ref model) => (self.kind(), model).serialize(serializer),)*
                 }
             }
         }
@@ -71,13 +66,13 @@ macro_rules! any_model {
 
             fn write(&self, bytes: Vec<u8>) -> tamiz_io::Result<Vec<u8>> {
                 match *self {
-                    $(#[cfg($enabled)] Self::$variant(ref model) => model.write(bytes),)*
+                    $($(#[cfg($enabled)])? Self::$variant(ref model) => model.write(bytes),)*
                 }
             }
 
             fn read(kind: &str, bytes: &[u8]) -> tamiz_io::Result<Self> {
                 match kind {
-                    $(#[cfg($enabled)] <$model>::KIND => <$model>::read(kind, bytes).map(Self::from),)*
+                    $($(#[cfg($enabled)])? <$model>::KIND => <$model>::read(kind, bytes).map(Box::new).map(Self::$variant),)*
                     _ => Err(tamiz_io::Error::OtherModel {
                         found: format!("a {kind:?} model"),
                         expected: "one that this build knows".to_owned(),
@@ -96,6 +91,57 @@ any_model! {
     /// A random forest, or extra trees.
     #[cfg(feature = "ensemble")]
     Forest(tamiz_ensemble::ForestModel),
+    /// Nearest neighbours.
+    #[cfg(feature = "neighbors")]
+    Knn(tamiz_neighbors::KnnModel),
+    /// Naive Bayes of any kind.
+    #[cfg(feature = "bayes")]
+    Bayes(tamiz_bayes::BayesModel),
+    /// Preprocessing steps and a model.
+    Pipeline(PipelineModel<AnyModel>),
+}
+
+macro_rules! from_model {
+    ($($feature:literal: $variant:ident($model:ty),)*) => {$(
+        #[cfg(feature = $feature)]
+        impl From<$model> for AnyModel {
+            fn from(model: $model) -> Self {
+                Self::$variant(Box::new(model))
+            }
+        }
+    )*};
+}
+
+from_model! {
+    "tree": Tree(tamiz_tree::TreeModel),
+    "ensemble": Forest(tamiz_ensemble::ForestModel),
+    "neighbors": Knn(tamiz_neighbors::KnnModel),
+    "bayes": Bayes(tamiz_bayes::BayesModel),
+}
+
+impl<M: Into<AnyModel>> From<PipelineModel<M>> for AnyModel {
+    fn from(pipeline: PipelineModel<M>) -> Self {
+        Self::Pipeline(Box::new(pipeline.map_model(Into::into)))
+    }
+}
+
+impl Nested for AnyModel {
+    fn serialize_nested<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        one_level_down(|| self.serialize(serializer)).unwrap_or_else(|| Err(serde::ser::Error::custom(TOO_DEEP)))
+    }
+
+    fn deserialize_nested<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        one_level_down(|| Self::deserialize(deserializer)).unwrap_or_else(|| Err(de::Error::custom(TOO_DEEP)))
+    }
+}
+
+/// Runs `work` unless that would nest too deep, which a crafted file could do until the stack ran out.
+fn one_level_down<R>(work: impl FnOnce() -> R) -> Option<R> {
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+    let depth = DEPTH.replace(DEPTH.get() + 1);
+    let result = (depth < MAX_NESTING).then(work);
+    DEPTH.set(depth);
+    result
 }
 
 impl Model for AnyModel {

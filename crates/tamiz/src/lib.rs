@@ -19,7 +19,9 @@
 //!
 //! | Module | Feature | Holds |
 //! |---|---|---|
-//! | the root | | datasets, tables, traits, scores and errors; [`AnyClassifier`] and [`AnyRegressor`] |
+//! | the root | | datasets, tables, preprocessing, distances, traits, scores and errors; [`AnyClassifier`] and [`AnyRegressor`] |
+//! | `neighbors` | `neighbors` | nearest neighbours |
+//! | `bayes` | `bayes` | naive Bayes |
 //! | `tree` | `tree` | decision trees |
 //! | `ensemble` | `ensemble` | random forests and extra trees |
 //! | `io` | `io`, `csv` | the model file; the CSV reader |
@@ -27,16 +29,23 @@
 mod any;
 
 pub use any::{AnyClassifier, AnyModel, AnyRegressor};
+#[cfg(feature = "bayes")]
+pub use tamiz_bayes as bayes;
 pub use tamiz_core::*;
 #[cfg(feature = "ensemble")]
 pub use tamiz_ensemble as ensemble;
 #[cfg(feature = "io")]
 pub use tamiz_io as io;
+#[cfg(feature = "neighbors")]
+pub use tamiz_neighbors as neighbors;
 #[cfg(feature = "tree")]
 pub use tamiz_tree as tree;
 
 /// What most programs need.
+#[allow(unused_imports, unreachable_pub, reason = "each crate's prelude includes those that it builds on")]
 pub mod prelude {
+    #[cfg(feature = "bayes")]
+    pub use tamiz_bayes::prelude::*;
     pub use tamiz_core::prelude::*;
     #[cfg(feature = "ensemble")]
     pub use tamiz_ensemble::prelude::*;
@@ -44,7 +53,9 @@ pub mod prelude {
     pub use tamiz_io::{AnyLabel, Load, Save};
     #[cfg(feature = "csv")]
     pub use tamiz_io::{CsvReader, read_csv};
-    #[cfg(all(feature = "tree", not(feature = "ensemble")))]
+    #[cfg(feature = "neighbors")]
+    pub use tamiz_neighbors::prelude::*;
+    #[cfg(feature = "tree")]
     pub use tamiz_tree::prelude::*;
 
     pub use crate::{AnyClassifier, AnyModel, AnyRegressor};
@@ -59,4 +70,10 @@ mod manual {
     mod trees_and_forests {}
     #[doc = include_str!("../../../docs/data.md")]
     mod data {}
+    #[doc = include_str!("../../../docs/nearest-neighbours.md")]
+    mod nearest_neighbours {}
+    #[doc = include_str!("../../../docs/naive-bayes.md")]
+    mod naive_bayes {}
+    #[doc = include_str!("../../../docs/preprocessing.md")]
+    mod preprocessing {}
 }

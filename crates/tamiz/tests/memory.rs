@@ -54,6 +54,33 @@ fn one_row_allocates_nothing_after_the_first() {
 }
 
 #[test]
+fn nor_does_one_row_through_a_pipeline_and_any_index() {
+    let (data, mut models) = (datasets::iris(), Vec::<AnyClassifier<String>>::new());
+    let scaled = Pipeline::new().step(Imputer::mean()).step(StandardScaler::new());
+    models.push(scaled.clone().learner(GaussianNb::new()).fit(&data).unwrap().into_any());
+    for index in [Index::KdTree, Index::BoxTree, Index::Scan] {
+        models.push(scaled.clone().learner(KNeighbors::new().index(index)).fit(&data).unwrap().into_any());
+    }
+    for model in &models {
+        model.predict_one(&[5.0, 3.0, 1.0, 0.2]).unwrap();
+        let calls = USE.get().0;
+        assert_eq!(model.predict_one(&[f64::NAN, 3.0, 6.0, 2.3]).unwrap(), "virginica");
+        assert_eq!(USE.get().0, calls, "{model:?}");
+    }
+}
+
+#[test]
+fn neighbours_take_no_memory_for_each_pair_of_query_and_point() {
+    let data = datasets::Problem::new(6000, 20).generate(1).unwrap();
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        let model = KNeighbors::new().index(Index::Scan).fit(&data).unwrap();
+        USE.set((0, 0, 0));
+        model.predict(&data).unwrap();
+        assert!(USE.get().2 < 6000 * 6000 / 50, "{} bytes", USE.get().2);
+    });
+}
+
+#[test]
 fn fitting_takes_twice_the_input_and_a_few_words_a_row_beyond_the_model() {
     const ROWS: isize = 80_000;
     const COLUMNS: isize = 20;

@@ -5,6 +5,10 @@ use tamiz::ndarray::{Array2, array};
 use tamiz::prelude::*;
 use tamiz::tree::TreeModel;
 
+fn encoded() -> Pipeline {
+    Pipeline::new().step(Imputer::median()).step(StandardScaler::new()).step(OneHotEncoder::new())
+}
+
 fn xor_tree() -> Classifier<TreeModel, char> {
     let x = array![[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
     DecisionTree::new().fit(&Dataset::new(&x, ['a', 'b', 'b', 'a']).unwrap()).unwrap()
@@ -13,7 +17,15 @@ fn xor_tree() -> Classifier<TreeModel, char> {
 #[test]
 fn every_kind_comes_back_equal_from_a_file_and_from_json() {
     let data = datasets::penguins();
-    let classifiers: [AnyClassifier<String>; 3] = [
+    let classifiers: [AnyClassifier<String>; 6] = [
+        NaiveBayes::new().fit(&data).unwrap().into_any(),
+        encoded().learner(KNeighbors::new().metric(Metric::Mahalanobis)).fit(&data).unwrap().into_any(),
+        Pipeline::new()
+            .step(Binner::quantiles(4))
+            .learner(encoded().learner(BernoulliNb::new()))
+            .fit(&data)
+            .unwrap()
+            .into_any(),
         DecisionTree::new().class_weights(ClassWeights::Balanced).max_depth(3).fit(&data).unwrap().into_any(),
         RandomForest::new().n_trees(10).voting(Voting::Majority).fit(&data).unwrap().into_any(),
         ExtraTrees::new().n_trees(10).fit(&data).unwrap().into_any(),
@@ -78,7 +90,16 @@ fn a_file_cut_or_changed_at_any_byte_is_refused() {
 #[test]
 fn with_a_valid_checksum_a_cut_body_is_refused_and_a_changed_one_cannot_panic() {
     let data = datasets::penguins();
-    let bytes = RandomForest::new().n_trees(2).max_depth(3).fit(&data).unwrap().to_bytes().unwrap();
+    let few = data.subset(&[0, 1, 200, 201, 300, 301]).unwrap();
+    change_each_byte(&RandomForest::new().n_trees(2).max_depth(3).fit(&data).unwrap().to_bytes().unwrap(), &few);
+    change_each_byte(&NaiveBayes::new().fit(&few).unwrap().to_bytes().unwrap(), &few);
+    change_each_byte(
+        &encoded().learner(KNeighbors::new().index(Index::Scan)).fit(&few).unwrap().to_bytes().unwrap(),
+        &few,
+    );
+}
+
+fn change_each_byte(bytes: &[u8], data: &Dataset<'_, Classes<String>>) {
     let content = &bytes[..bytes.len() - 4];
     let load = |content: &[u8]| {
         AnyClassifier::<String>::from_bytes(&[content, &crc32fast::hash(content).to_le_bytes()].concat())
@@ -88,11 +109,29 @@ fn with_a_valid_checksum_a_cut_body_is_refused_and_a_changed_one_cannot_panic() 
         for byte in [0, 1, 2, 0x7f, 0xff, content[at].wrapping_add(1)] {
             let mut changed = content.to_vec();
             changed[at] = byte;
-            if let Ok(Ok(probabilities)) = load(&changed).map(|model| model.predict_proba(&data)) {
+            if let Ok(Ok(probabilities)) = load(&changed).map(|model| model.predict_proba(data)) {
                 assert!(probabilities.rows().into_iter().all(|row| (row.sum() - 1.0).abs() < 1e-9));
             }
         }
     }
+}
+
+#[test]
+fn a_typed_pipeline_opens_as_any_model_and_nesting_is_limited() {
+    let data = datasets::iris();
+    let model = encoded().learner(GaussianNb::new()).fit(&data).unwrap();
+    let mut any = AnyClassifier::<String>::from_bytes(&model.to_bytes().unwrap()).unwrap();
+    assert_eq!(any.predict_proba(&data), model.predict_proba(&data));
+
+    let mut stored = serde_json::to_value(&any).unwrap();
+    for depth in 2..=17 {
+        let inner = stored["model"].take();
+        stored["model"] = serde_json::json!(["pipeline", { "stages": [], "schema": stored["schema"], "model": inner }]);
+        let loaded = serde_json::from_value(stored.clone());
+        assert_eq!(loaded.is_ok(), depth <= 16);
+        any = loaded.unwrap_or(any);
+    }
+    assert_eq!(any.predict_proba(&data), model.predict_proba(&data));
 }
 
 #[test]

@@ -30,3 +30,20 @@ fn regressors_and_a_tree_that_is_grown_in_branches() {
         (tree.to_bytes().unwrap(), extra.predict(&data))
     });
 }
+
+#[test]
+fn neighbours_naive_bayes_and_scalers() {
+    let data = datasets::Problem::new(9000, 12).n_classes(3).generate(1).unwrap();
+    at_each_thread_count(|| {
+        let knn = Pipeline::new()
+            .step(StandardScaler::new())
+            .learner(KNeighbors::new().weighting(Weighting::InverseDistance));
+        let counts = Pipeline::new().step(MinMaxScaler::new()).learner(MultinomialNb::new());
+        let models: [AnyClassifier<u32>; 3] = [
+            knn.fit(&data).unwrap().into_any(),
+            GaussianNb::new().fit(&data).unwrap().into_any(),
+            counts.fit(&data).unwrap().into_any(),
+        ];
+        models.map(|model| (model.to_bytes().unwrap(), model.predict_proba(&data).unwrap()))
+    });
+}

@@ -33,12 +33,7 @@ impl Layout {
         let levels = schema.fields().iter().map(|field| match &field.kind {
             ColumnKind::Numeric => Ok(None),
             ColumnKind::Categorical(levels) => Ok(Some(levels.len() as u32)),
-            ColumnKind::Text => Err(Error::WrongKind {
-                column: field.name.clone(),
-                expected: "numeric or categorical",
-                found: "free text",
-                remedy: "drop it, or turn it into numbers first",
-            }),
+            ColumnKind::Text => Err(field.unusable("numeric or categorical", "")),
         });
         levels.collect::<Result<_>>().map(Self)
     }
@@ -64,6 +59,9 @@ impl RankedColumns {
     /// A column is free text, or there are too many.
     pub fn new(x: &Features<'_>, schema: &Schema) -> Result<Self> {
         let layout = Layout::of(schema)?;
+        if x.as_sparse().is_some() {
+            Features::require_dense_size(x.n_rows(), x.n_columns())?;
+        }
         let tasks = layout.0.par_iter().enumerate().with_min_len(CELLS_PER_TASK.div_ceil(x.n_rows().max(1)));
         let columns = tasks.map(|(column, n_levels)| match n_levels {
             None => RankedColumn::numeric(x.column(column)),

@@ -8,6 +8,7 @@ use ndarray::{Array1, Array2, s};
 use rand::SeedableRng;
 use smartcore::ensemble::random_forest_classifier::RandomForestClassifier;
 use smartcore::linalg::basic::matrix::DenseMatrix;
+use smartcore::neighbors::knn_classifier::{KNNClassifier, KNNClassifierParameters};
 use smartcore::tree::decision_tree_classifier::DecisionTreeClassifier;
 use trial::Trial;
 
@@ -38,6 +39,7 @@ fn linfa(trial: &Trial) {
     let tree = linfa_trees::DecisionTree::params;
     match trial.family.as_str() {
         "tree" => time!(tree()),
+        "bayes" => time!(linfa_bayes::GaussianNb::params()),
         // It draws columns once for each tree and not at each node, so no setting matches. Each tree gets half.
         _ => time!(
             linfa_ensemble::RandomForestParams::new_fixed_rng(tree(), rand::rngs::SmallRng::seed_from_u64(0))
@@ -54,9 +56,9 @@ fn smartcore(trial: &Trial) {
     let (train, test) = (matrix(&trial.train.x), matrix(&trial.test.x));
     let rows: Vec<_> = trial.test.x.chunks(width).map(matrix).collect();
     macro_rules! time {
-        ($model:ident) => {
+        ($model:ident, $parameters:expr) => {
             trial.run(
-                || $model::fit(&train, &trial.train.y, Default::default()).unwrap(),
+                || $model::fit(&train, &trial.train.y, $parameters).unwrap(),
                 |model| model.predict(&test).unwrap(),
                 |model, row| model.predict(&rows[row]).unwrap()[0],
                 |_| None,
@@ -64,7 +66,8 @@ fn smartcore(trial: &Trial) {
         };
     }
     match trial.family.as_str() {
-        "tree" => time!(DecisionTreeClassifier),
-        _ => time!(RandomForestClassifier),
+        "tree" => time!(DecisionTreeClassifier, Default::default()),
+        "knn" | "knn-standardised" => time!(KNNClassifier, KNNClassifierParameters::default().with_k(5)),
+        _ => time!(RandomForestClassifier, Default::default()),
     }
 }

@@ -5,6 +5,22 @@ use crate::{Error, Result};
 
 const PASS_A_TABLE: &str = "pass a table or a record, or mark the array with `with_category_codes`";
 
+impl Features<'_> {
+    /// The schema whose levels are those of the rows that carry weight.
+    pub(crate) fn schema_of_rows(&self, weights: Option<&[f64]>) -> Schema {
+        let Some(table) = self.as_table() else { return self.schema() };
+        let counts = |row: usize| weights.is_none_or(|weights| weights[row] > 0.0);
+        let fields = table.names().iter().zip(table.columns()).map(|(name, column)| {
+            let kind = match column {
+                Column::Categorical(categories) => ColumnKind::Categorical(categories.levels_in(counts)),
+                other => other.kind(),
+            };
+            Field::new(name, kind)
+        });
+        Schema::new(fields.collect())
+    }
+}
+
 impl Schema {
     /// `x` with this schema's columns in this schema's order, and its categories as this schema's codes.
     ///

@@ -90,6 +90,11 @@ impl Categories {
         if code == Self::MISSING { f64::NAN } else { f64::from(code) }
     }
 
+    pub(crate) fn from_numbers(codes: &[f64], levels: &Levels) -> Self {
+        let codes = codes.iter().map(|&code| if code.is_nan() { Self::MISSING } else { code as u32 });
+        Self { codes: Arc::new(codes.collect()), levels: levels.clone() }
+    }
+
     /// The same cells as codes into `levels`. A value that is not among them becomes missing.
     pub(crate) fn recoded(&self, levels: &Levels) -> Self {
         if *levels == self.levels {

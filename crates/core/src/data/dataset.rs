@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Column, ColumnKind, Features, Field, Schema, Sequence};
+use super::{Features, Schema, Sequence};
 use crate::{Classes, Error, MAX_CLASSES, Outcome, Result, Sample, Task, Values};
 
 /// With these limits, no sum over rows, draws or trees can overflow.
@@ -148,16 +148,7 @@ impl<'a, O: Outcome> Dataset<'a, O> {
 
     /// The schema of a model fitted on this data. Its levels are those of the rows that carry weight.
     pub fn schema(&self) -> Schema {
-        let Some(table) = self.features.as_table() else { return self.features.schema() };
-        let counts = |row: usize| self.weights().is_none_or(|weights| weights[row] > 0.0);
-        let fields = table.names().iter().zip(table.columns()).map(|(name, column)| {
-            let kind = match column {
-                Column::Categorical(categories) => ColumnKind::Categorical(categories.levels_in(counts)),
-                other => other.kind(),
-            };
-            Field { name: name.clone(), kind }
-        });
-        Schema::new(fields.collect()).with_target(self.target_name.clone())
+        self.features.schema_of_rows(self.weights()).with_target(self.target_name.clone())
     }
 }
 

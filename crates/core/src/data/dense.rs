@@ -53,6 +53,35 @@ pub(super) fn read_rows<F: Float>(matrix: ArrayView2<'_, F>, first: usize, out: 
     }
 }
 
+/// Writes the listed rows into `out`, row-major.
+pub(super) fn read_listed_rows<F: Float>(matrix: ArrayView2<'_, F>, rows: &[usize], out: &mut [f64]) {
+    let width = matrix.ncols();
+    let Some(cells) = matrix.as_slice() else {
+        for (column, cells) in matrix.axis_iter(Axis(1)).enumerate() {
+            out[column..].iter_mut().step_by(width).zip(rows).for_each(|(to, &row)| *to = cells[row].into());
+        }
+        return;
+    };
+    dispatch!(simd::level(), _ => for (&row, out) in rows.iter().zip(out.chunks_exact_mut(width)) {
+        convert(&cells[row * width..][..width], out);
+    });
+}
+
+/// Widens a short run. Overlapping the last chunk with the one before avoids a scalar tail.
+#[inline(always)]
+fn convert<F: Float>(cells: &[F], out: &mut [f64]) {
+    const LANES: usize = 8;
+    match (cells.last_chunk::<LANES>(), out.last_chunk_mut::<LANES>()) {
+        (Some(cells), Some(out)) => *out = cells.map(Into::into),
+        _ => return out.iter_mut().zip(cells).for_each(|(to, &from)| *to = from.into()),
+    }
+    out.as_chunks_mut::<LANES>()
+        .0
+        .iter_mut()
+        .zip(cells.as_chunks::<LANES>().0)
+        .for_each(|(out, cells)| *out = cells.map(Into::into));
+}
+
 /// The first infinite cell, as row and column.
 pub(super) fn find_infinite<F: Float>(matrix: ArrayView2<'_, F>) -> Option<(usize, usize)> {
     if matrix.as_slice_memory_order().is_some_and(|cells| !has_infinite(cells)) {

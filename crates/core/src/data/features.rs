@@ -2,18 +2,24 @@
 
 use std::borrow::Cow;
 
-use ndarray::{Array2, ArrayBase, ArrayView2, Axis, CowArray, Data, Ix2};
+use ndarray::{Array2, Axis, CowArray, Ix2};
 
-use super::{Column, Float, Schema, Table, dense};
+use sprs::CsMat;
+
+use super::{Column, Schema, SparseBuilder, Table, dense, sparse};
 use crate::{Error, Result};
+
+/// The most cells that an algorithm spells out of a smaller input: 16 GiB of `f64`.
+const MAX_DENSE_CELLS: usize = 1 << 31;
 
 /// Rows to learn from or to predict on, borrowed or owned.
 ///
-/// Anything that takes `impl Into<Features>` takes an `f32` or `f64` array or view in any layout, a [`Table`], or a
+/// Anything that takes `impl Into<Features>` takes an `f32` or `f64` array or view in any layout, a `sprs` matrix, a
+/// [`Table`], or a
 /// [`Dataset`](crate::Dataset).
 #[derive(Debug, Clone)]
 pub struct Features<'a> {
-    storage: Storage<'a>,
+    pub(super) storage: Storage<'a>,
     pub(super) holds_codes: bool,
 }
 
@@ -24,6 +30,8 @@ pub enum Storage<'a> {
     F32(CowArray<'a, f32, Ix2>),
     /// A dense matrix of `f64`.
     F64(CowArray<'a, f64, Ix2>),
+    /// A sparse matrix, stored by rows. A cell that is not stored is 0.
+    Sparse(Cow<'a, CsMat<f64>>),
     /// Named columns.
     Table(Cow<'a, Table>),
 }
@@ -46,6 +54,20 @@ impl<'a> Features<'a> {
         if let Storage::Table(table) = &self.storage { Some(table) } else { None }
     }
 
+    /// The sparse matrix, if these features are one.
+    pub fn as_sparse(&self) -> Option<&CsMat<f64>> {
+        if let Storage::Sparse(matrix) = &self.storage { Some(matrix) } else { None }
+    }
+
+    /// Checks the size of a dense result before it is made.
+    ///
+    /// # Errors
+    /// It has more than 2^31 cells.
+    pub fn require_dense_size(n_rows: usize, n_columns: usize) -> Result<()> {
+        let remedy = "use fewer rows, words or levels, or a model that reads sparse rows";
+        Error::require_at_most("cells to hold densely", n_rows.saturating_mul(n_columns), MAX_DENSE_CELLS, remedy)
+    }
+
     /// The number of rows.
     pub fn n_rows(&self) -> usize {
         self.shape().0
@@ -60,6 +82,7 @@ impl<'a> Features<'a> {
         match &self.storage {
             Storage::F32(matrix) => matrix.dim(),
             Storage::F64(matrix) => matrix.dim(),
+            Storage::Sparse(matrix) => matrix.shape(),
             Storage::Table(table) => (table.n_rows(), table.columns().len()),
         }
     }
@@ -74,6 +97,7 @@ impl<'a> Features<'a> {
         let storage = match &self.storage {
             Storage::F32(matrix) => Storage::F32(matrix.view().into()),
             Storage::F64(matrix) => Storage::F64(matrix.view().into()),
+            Storage::Sparse(matrix) => Storage::Sparse(Cow::Borrowed(matrix)),
             Storage::Table(table) => Storage::Table(Cow::Borrowed(table)),
         };
         Features { storage, holds_codes: self.holds_codes }
@@ -92,11 +116,62 @@ impl<'a> Features<'a> {
         match &self.storage {
             Storage::F32(matrix) => dense::read_rows(matrix.view(), first, out),
             Storage::F64(matrix) => dense::read_rows(matrix.view(), first, out),
+            Storage::Sparse(_) => {
+                out.fill(0.0);
+                for (row, out) in (first..).zip(out.chunks_exact_mut(width)) {
+                    self.for_each_nonzero(row, |column, cell| out[column] = cell);
+                }
+            }
             Storage::Table(table) => {
                 for (at, column) in table.columns().iter().enumerate() {
                     column.read(first, out[at..].iter_mut().step_by(width));
                 }
             }
+        }
+    }
+
+    /// Like [`read_rows`](Self::read_rows), for the rows that `rows` lists.
+    ///
+    /// # Panics
+    /// If a row does not exist.
+    pub fn read_listed_rows(&self, rows: &[usize], out: &mut [f64]) {
+        let width = self.n_columns().max(1);
+        match &self.storage {
+            Storage::F32(matrix) => dense::read_listed_rows(matrix.view(), rows, out),
+            Storage::F64(matrix) => dense::read_listed_rows(matrix.view(), rows, out),
+            _ => rows.iter().zip(out.chunks_exact_mut(width)).for_each(|(&row, out)| self.read_rows(row, out)),
+        }
+    }
+
+    /// Calls `visit` with the column and value of each cell of `row` that is not 0, in order.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline]
+    pub fn for_each_nonzero(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        if let Storage::Sparse(matrix) = &self.storage {
+            let (columns, cells) = sparse::row(matrix, row);
+            return columns
+                .iter()
+                .zip(cells)
+                .filter(|(_, cell)| **cell != 0.0)
+                .for_each(|(&column, &cell)| visit(column, cell));
+        }
+        crate::scratch::with_zeros(self.n_columns(), |cells| {
+            self.read_rows(row, cells);
+            cells.iter().enumerate().filter(|(_, cell)| **cell != 0.0).for_each(|(column, &cell)| visit(column, cell));
+        });
+    }
+
+    /// One cell of a text column. It is empty for a column of another kind.
+    ///
+    /// # Panics
+    /// If a table has no such cell.
+    pub fn text(&self, row: usize, column: usize) -> &str {
+        if let Some(Column::Text(texts)) = self.as_table().map(|table| &table.columns()[column]) {
+            &texts[row]
+        } else {
+            ""
         }
     }
 
@@ -108,6 +183,7 @@ impl<'a> Features<'a> {
         match &self.storage {
             Storage::F32(matrix) => matrix[[row, column]].into(),
             Storage::F64(matrix) => matrix[[row, column]],
+            Storage::Sparse(matrix) => matrix.get(row, column).copied().unwrap_or(0.0),
             Storage::Table(table) => {
                 let mut cell = f64::NAN;
                 table.columns()[column].read(row, std::iter::once(&mut cell));
@@ -124,6 +200,7 @@ impl<'a> Features<'a> {
         match &self.storage {
             Storage::F32(matrix) => matrix.column(column).iter().map(|&cell| f64::from(cell)).collect(),
             Storage::F64(matrix) => matrix.column(column).to_vec(),
+            Storage::Sparse(_) => (0..self.n_rows()).map(|row| self.cell(row, column)).collect(),
             Storage::Table(table) => {
                 let mut cells = vec![0.0; table.n_rows()];
                 table.columns()[column].read(0, cells.iter_mut());
@@ -150,6 +227,14 @@ impl<'a> Features<'a> {
         let storage = match &self.storage {
             Storage::F32(matrix) => Storage::F32(matrix.select(Axis(0), rows).into()),
             Storage::F64(matrix) => Storage::F64(matrix.select(Axis(0), rows).into()),
+            Storage::Sparse(matrix) => {
+                let mut selected = SparseBuilder::default();
+                for &row in rows {
+                    self.for_each_nonzero(row, |column, cell| selected.push(column, cell));
+                    selected.end_row();
+                }
+                Storage::Sparse(Cow::Owned(selected.finish(matrix.cols())))
+            }
             Storage::Table(table) => Storage::Table(Cow::Owned(table.select(rows))),
         };
         Ok(Features { storage, holds_codes: self.holds_codes })
@@ -160,6 +245,8 @@ impl<'a> Features<'a> {
         let found = match &self.storage {
             Storage::F32(matrix) => dense::find_infinite(matrix.view()),
             Storage::F64(matrix) => dense::find_infinite(matrix.view()),
+            Storage::Sparse(matrix) if !dense::has_infinite(matrix.data()) => None,
+            Storage::Sparse(matrix) => matrix.iter().find(|(cell, _)| cell.is_infinite()).map(|(_, at)| at),
             Storage::Table(table) => table.columns().iter().enumerate().find_map(|(at, column)| match column {
                 Column::Numeric(numbers) if dense::has_infinite(numbers) => {
                     numbers.iter().position(|number| number.is_infinite()).map(|row| (row, at))
@@ -171,47 +258,5 @@ impl<'a> Features<'a> {
             Some((row, column)) => Err(Error::Infinite { row, column: self.schema().fields()[column].name.clone() }),
             None => Ok(()),
         }
-    }
-}
-
-impl<'a> From<Storage<'a>> for Features<'a> {
-    fn from(storage: Storage<'a>) -> Self {
-        Self { storage, holds_codes: false }
-    }
-}
-
-impl<'a, F: Float, S: Data<Elem = F>> From<&'a ArrayBase<S, Ix2>> for Features<'a> {
-    fn from(matrix: &'a ArrayBase<S, Ix2>) -> Self {
-        matrix.view().into()
-    }
-}
-
-impl<'a, F: Float> From<ArrayView2<'a, F>> for Features<'a> {
-    fn from(matrix: ArrayView2<'a, F>) -> Self {
-        F::store(matrix.into()).into()
-    }
-}
-
-impl<F: Float> From<Array2<F>> for Features<'_> {
-    fn from(matrix: Array2<F>) -> Self {
-        F::store(matrix.into()).into()
-    }
-}
-
-impl<'a> From<&'a Table> for Features<'a> {
-    fn from(table: &'a Table) -> Self {
-        Storage::Table(Cow::Borrowed(table)).into()
-    }
-}
-
-impl From<Table> for Features<'_> {
-    fn from(table: Table) -> Self {
-        Storage::Table(Cow::Owned(table)).into()
-    }
-}
-
-impl<'a> From<&'a Features<'_>> for Features<'a> {
-    fn from(features: &'a Features<'_>) -> Self {
-        features.view()
     }
 }

@@ -3,12 +3,14 @@
 mod align;
 mod categories;
 mod column;
+mod convert;
 mod dataset;
 mod dense;
 mod features;
 mod record;
 mod schema;
 mod sequence;
+mod sparse;
 mod split;
 mod table;
 
@@ -20,4 +22,5 @@ pub use features::{Features, Storage};
 pub use record::Value;
 pub use schema::{ColumnKind, Field, Schema};
 pub use sequence::Sequence;
+pub use sparse::SparseBuilder;
 pub use table::Table;

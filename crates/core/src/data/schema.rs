@@ -1,6 +1,6 @@
 //! The names and kinds of a model's columns.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
@@ -43,9 +43,22 @@ pub struct Field {
     pub name: String,
     /// What the column holds.
     pub kind: ColumnKind,
+    /// Whether it is a numeric column that counts a word of some text.
+    pub counts_a_word: bool,
 }
 
 impl Field {
+    /// A column that does not count a word.
+    pub fn new(name: impl Into<String>, kind: ColumnKind) -> Self {
+        Self { name: name.into(), kind, counts_a_word: false }
+    }
+
+    /// The error for a learner that needs this column to be `expected`. Free text has a remedy of its own.
+    pub fn unusable(&self, expected: &'static str, remedy: &'static str) -> Error {
+        let remedy = if self.kind == ColumnKind::Text { "put a BagOfWords first" } else { remedy };
+        Error::WrongKind { column: self.name.clone(), expected, found: self.kind.name(), remedy }
+    }
+
     /// The error for a column of another kind given in this one's place.
     pub fn wrong_kind(&self, found: &'static str, remedy: &'static str) -> Error {
         Error::WrongKind { column: self.name.clone(), expected: self.kind.name(), found, remedy }
@@ -53,17 +66,18 @@ impl Field {
 }
 
 /// The columns that a model was trained on. Cloning shares them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "StoredSchema")]
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(from = "StoredSchema", into = "StoredSchema")]
 pub struct Schema {
-    fields: Arc<[Field]>,
+    /// An array's are made when first asked for, since a sparse matrix can have millions.
+    fields: Arc<OnceLock<Vec<Field>>>,
+    n_columns: usize,
     named: bool,
     target: Option<String>,
-    #[serde(skip_serializing)]
     all_numeric: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct StoredSchema {
     fields: Vec<Field>,
     named: bool,
@@ -72,12 +86,21 @@ struct StoredSchema {
 
 impl From<StoredSchema> for Schema {
     fn from(StoredSchema { fields, named, target }: StoredSchema) -> Self {
-        Self {
-            all_numeric: fields.iter().all(|field| field.kind == ColumnKind::Numeric),
-            fields: fields.into(),
-            named,
-            target,
-        }
+        let (n_columns, all_numeric) = (fields.len(), fields.iter().all(|field| field.kind == ColumnKind::Numeric));
+        Self { fields: Arc::new(fields.into()), n_columns, named, target, all_numeric }
+    }
+}
+
+impl From<Schema> for StoredSchema {
+    fn from(schema: Schema) -> Self {
+        Self { fields: schema.fields().to_vec(), named: schema.named, target: schema.target }
+    }
+}
+
+/// Schemas are equal when their columns are.
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        self.named == other.named && self.fields() == other.fields()
     }
 }
 
@@ -87,20 +110,45 @@ impl Schema {
         StoredSchema { fields, named: true, target: None }.into()
     }
 
-    /// The schema of an array with `width` columns.
-    pub fn unnamed(width: usize) -> Self {
-        let fields = (0..width).map(|column| Field { name: format!("x{column}"), kind: ColumnKind::Numeric });
-        StoredSchema { fields: fields.collect(), named: false, target: None }.into()
+    /// The schema of an array with `n_columns`.
+    pub fn unnamed(n_columns: usize) -> Self {
+        Self { fields: Arc::default(), n_columns, named: false, target: None, all_numeric: true }
     }
 
     /// The columns, in the model's order.
     pub fn fields(&self) -> &[Field] {
-        &self.fields
+        let field = |column| Field::new(format!("x{column}"), ColumnKind::Numeric);
+        self.fields.get_or_init(|| (0..self.n_columns).map(field).collect())
+    }
+
+    /// What each column holds.
+    pub fn kinds(&self) -> impl ExactSizeIterator<Item = &ColumnKind> {
+        (0..self.n_columns)
+            .map(|column| if self.all_numeric { &ColumnKind::Numeric } else { &self.fields()[column].kind })
+    }
+
+    /// Whether the column at this position [counts a word](Field::counts_a_word).
+    pub fn holds_counts(&self, column: usize) -> bool {
+        self.named && self.fields()[column].counts_a_word
+    }
+
+    /// The same schema with other columns.
+    #[must_use]
+    pub fn with_fields(&self, fields: Vec<Field>) -> Self {
+        StoredSchema { fields, named: self.named, target: self.target.clone() }.into()
     }
 
     /// The number of columns.
     pub fn n_columns(&self) -> usize {
-        self.fields.len()
+        self.n_columns
+    }
+
+    /// Checks that every column holds numbers.
+    ///
+    /// # Errors
+    /// One is free text, or is categorical, for which the message gives `remedy`.
+    pub fn require_numeric(&self, remedy: &'static str) -> Result<()> {
+        self.first_non_numeric().map_or(Ok(()), |field| Err(field.unusable("numeric", remedy)))
     }
 
     /// The name of the column that the targets came from, if they came from a table.
@@ -120,7 +168,7 @@ impl Schema {
     /// The first column that does not hold numbers.
     #[inline]
     pub fn first_non_numeric(&self) -> Option<&Field> {
-        if self.all_numeric { None } else { self.fields.iter().find(|field| field.kind != ColumnKind::Numeric) }
+        if self.all_numeric { None } else { self.fields().iter().find(|field| field.kind != ColumnKind::Numeric) }
     }
 
     /// Where each of this schema's columns is among `names`.
@@ -131,7 +179,7 @@ impl Schema {
     /// A column is absent or ambiguous, or an array's schema has another width.
     pub fn locate<S: AsRef<str>>(&self, names: &[S]) -> Result<Vec<usize>> {
         let exact: HashMap<&str, usize> = names.iter().enumerate().map(|(at, name)| (name.as_ref(), at)).collect();
-        let by_name = self.fields.iter().map(|field| match exact.get(field.name.as_str()) {
+        let by_name = self.fields().iter().map(|field| match exact.get(field.name.as_str()) {
             Some(&at) => Ok(at),
             None => self.find_by_other_case(names.iter().map(AsRef::as_ref), field),
         });
@@ -166,7 +214,7 @@ impl Schema {
         field: &Field,
     ) -> Result<usize> {
         let found = Self::find(names.clone(), &field.name)?;
-        if self.fields.iter().any(|other| Some(other.name.as_str()) == names.clone().nth(found)) {
+        if self.fields().iter().any(|other| Some(other.name.as_str()) == names.clone().nth(found)) {
             return Err(Error::UnknownColumn { name: field.name.clone(), available: quoted_list(names) });
         }
         Ok(found)

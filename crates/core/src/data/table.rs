@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{Column, ColumnKind, Dataset, Features, Field, Schema};
+use super::{Categories, Column, ColumnKind, Dataset, Features, Field, Schema};
 use crate::{Classes, Error, Result, Values};
 
 /// Named numeric, categorical and text columns of one length. Cloning shares the cells.
@@ -77,7 +77,7 @@ impl Table {
     /// The columns' names and kinds.
     pub fn schema(&self) -> Schema {
         let fields = self.names.iter().zip(&self.columns);
-        Schema::new(fields.map(|(name, column)| Field { name: name.clone(), kind: column.kind() }).collect())
+        Schema::new(fields.map(|(name, column)| Field::new(name, column.kind())).collect())
     }
 
     /// The column of this name.
@@ -104,7 +104,7 @@ impl Table {
     /// There is no such column, or it is not numeric.
     pub fn remove_numbers(&mut self, name: &str) -> Result<Vec<f64>> {
         let Column::Numeric(numbers) = self.column(name)? else {
-            let field = Field { name: name.to_owned(), kind: ColumnKind::Numeric };
+            let field = Field::new(name, ColumnKind::Numeric);
             return Err(field.wrong_kind(self.column(name)?.kind().name(), "choose a column of numbers"));
         };
         let numbers = numbers.to_vec();
@@ -165,6 +165,16 @@ impl Table {
     pub(crate) fn select(&self, rows: &[usize]) -> Self {
         let columns = self.columns.iter().map(|column| column.select(rows)).collect();
         Self { names: self.names.clone(), columns, n_rows: rows.len() }
+    }
+
+    /// The table that `x` stands for, where `x` holds `schema`'s categories as codes.
+    pub(crate) fn decoded(schema: &Schema, x: &Features<'_>) -> Self {
+        let columns = schema.kinds().enumerate().map(|(at, kind)| match kind {
+            ColumnKind::Numeric => Column::numeric(x.column(at)),
+            ColumnKind::Categorical(levels) => Column::Categorical(Categories::from_numbers(&x.column(at), levels)),
+            ColumnKind::Text => Column::text((0..x.n_rows()).map(|row| x.text(row, at))),
+        });
+        Self::with_schema(schema, columns.collect(), x.n_rows())
     }
 
     /// A table of `schema`'s names over columns that are known to have `n_rows` cells.

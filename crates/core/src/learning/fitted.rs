@@ -64,7 +64,10 @@ impl<M, O> Fitted<M, O> {
     }
 
     /// The same model inside a type that can hold several kinds, such as the umbrella crate's `AnyModel`.
-    pub fn into_any<Any: From<M>>(self) -> Fitted<Any, O> {
+    pub fn into_any<Any>(self) -> Fitted<Any, O>
+    where
+        M: Into<Any>,
+    {
         Fitted { schema: self.schema, outcome: self.outcome, model: self.model.into() }
     }
 }
@@ -92,11 +95,13 @@ impl<M: Model, O: Outcome> Fitted<M, O> {
 
     fn row_outputs(&self, row: &[f64], out: &mut [f64]) -> Result<()> {
         self.schema.require_row(row)?;
-        self.model.predict_row(Row::new(row), out)
+        self.model.predict_row(Row::new(row), out).map_err(|error| error.in_schema(&self.schema))
     }
 
     fn record_outputs(&self, record: &[(&str, Value<'_>)], out: &mut [f64]) -> Result<()> {
-        self.schema.with_record(record, |row| self.model.predict_row(row, out))
+        self.schema
+            .with_record(record, |row| self.model.predict_row(row, out))
+            .map_err(|error| error.in_schema(&self.schema))
     }
 }
 
@@ -200,7 +205,7 @@ impl<M, O> std::ops::Deref for Fitted<M, O> {
 
 fn batch_outputs(model: &dyn Model, schema: &Schema, x: Features<'_>) -> Result<Vec<f64>> {
     let x = schema.align(x)?;
-    let mut outputs = vec![0.0; x.n_rows() * model.n_outputs()];
-    model.predict_batch(&x, &mut outputs)?;
+    let mut outputs = crate::memory::zeroed(x.n_rows() * model.n_outputs());
+    model.predict_batch(&x, &mut outputs).map_err(|error| error.in_schema(schema))?;
     Ok(outputs)
 }

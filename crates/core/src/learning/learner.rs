@@ -74,8 +74,9 @@ pub trait Learner: Sync {
         monitor: &dyn Monitor,
     ) -> Result<Fitted<Self::Model, O>> {
         let schema = data.schema();
-        let prepared = self.prepare(schema.arrange(data.features().view())?, &schema)?;
-        let model = self.fit_prepared(&prepared, data.sample(), monitor)?;
+        let prepared = self.prepare(schema.arrange(data.features().view())?, &schema);
+        let model = prepared.and_then(|prepared| self.fit_prepared(&prepared, data.sample(), monitor));
+        let model = model.map_err(|error| error.in_schema(&schema))?;
         Ok(Fitted::new_unchecked(schema, data.outcome().clone(), model))
     }
 }

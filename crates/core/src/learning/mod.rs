@@ -6,6 +6,7 @@ mod importance;
 mod learner;
 mod model;
 mod monitor;
+mod nested;
 mod task;
 
 pub use class_weights::ClassWeights;
@@ -15,4 +16,5 @@ pub use learner::{Learner, Sample};
 pub(crate) use model::Texts;
 pub use model::{Model, NamedKind, Row, most_likely, predict_row_by_row};
 pub use monitor::{Monitor, Progress, Silent};
+pub use nested::Nested;
 pub use task::{Classes, Classification, MAX_CLASSES, Outcome, Regression, Targets, Task, Values};

@@ -1,0 +1,204 @@
+//! Columns that count words, or say whether a word is present.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tamiz_core::statistics::Groups;
+use tamiz_core::{Error, Features, Result};
+
+use super::{Distribution, Table, added, are_weights, share, spread};
+use crate::{BayesSettings, Family};
+
+pub(crate) const NOT_A_COUNT: &str = "is not a count from 0 to 1e30: put a MinMaxScaler first, or use GaussianNb";
+
+/// A task has at least this many cells for each entry of its table, so that adding the tables up costs little.
+const CELLS_PER_ENTRY: usize = 4;
+const MIN_TASK_CELLS: usize = 1 << 15;
+/// It is fixed, so that sums do not depend on the threads.
+const MAX_TASKS: usize = 8;
+
+/// The log of 0 as a finite number, for a word that no other class has. It is below that of any `f64`.
+const LOG_OF_NOTHING: f64 = -750.0;
+
+/// Whether a cell can be counted. A missing one can, as nothing.
+#[inline(always)]
+pub(crate) fn is_count(cell: f64) -> bool {
+    (0.0..=1e30).contains(&cell) | cell.is_nan()
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct CountTally {
+    /// The weighted sum of the counts. For Bernoulli, the weight of the rows that are on the other side of the
+    /// threshold from 0.
+    sums: Vec<f64>,
+    /// For Bernoulli, the weight of the missing cells.
+    missing: Vec<f64>,
+}
+
+fn threshold(family: Family) -> Option<f64> {
+    if let Family::Bernoulli { threshold } = family { Some(threshold) } else { None }
+}
+
+impl CountTally {
+    /// Visits only the cells that are not 0.
+    pub(super) fn count(
+        family: Family,
+        x: &Features<'_>,
+        tables: &[Table],
+        places: &[u32],
+        classes: Groups<'_>,
+    ) -> Result<Self> {
+        let (n_entries, threshold) =
+            (tables.iter().filter(|&&table| table == Table::Counts).count() * classes.count, threshold(family));
+        let empty = || Self { sums: vec![0.0; n_entries], missing: vec![0.0; threshold.map_or(0, |_| n_entries)] };
+        if n_entries == 0 {
+            return Ok(empty());
+        }
+        let n_cells = x.as_sparse().map_or(x.n_rows() * x.n_columns(), |matrix| matrix.nnz());
+        let task_rows =
+            x.n_rows().div_ceil((n_cells / MIN_TASK_CELLS.max(CELLS_PER_ENTRY * n_entries)).clamp(1, MAX_TASKS));
+        let only_counts = n_entries == tables.len() * classes.count;
+        let tasks = (0..x.n_rows().div_ceil(task_rows)).into_par_iter().map(|task| {
+            let mut tally = empty();
+            for row in task * task_rows..x.n_rows().min((task + 1) * task_rows) {
+                let ((class, weight), mut fault) = (classes.get(row), None);
+                if weight == 0.0 {
+                    continue;
+                }
+                x.for_each_nonzero(row, |column, cell| {
+                    if !only_counts && tables[column] != Table::Counts {
+                        return;
+                    }
+                    let at = if only_counts { column } else { places[column] as usize } * classes.count + class;
+                    match threshold {
+                        None if (0.0..=1e30).contains(&cell) => tally.sums[at] += weight * cell,
+                        None => fault = fault.or((!cell.is_nan()).then_some(column)),
+                        Some(_) if cell.is_nan() => tally.missing[at] += weight,
+                        Some(threshold) => {
+                            tally.sums[at] += if (cell > threshold) == (0.0 > threshold) { 0.0 } else { weight }
+                        }
+                    }
+                });
+                if let Some(column) = fault {
+                    return Err(Error::in_cell(row, column, NOT_A_COUNT));
+                }
+            }
+            Ok(tally)
+        });
+        tasks.collect::<Vec<_>>().into_iter().reduce(|all, next| Ok(all?.merged(&next?))).unwrap_or_else(|| Ok(empty()))
+    }
+
+    pub(super) fn is_valid(&self, family: Family, n_entries: usize) -> bool {
+        let shaped = self.sums.len() == n_entries && self.missing.len() == threshold(family).map_or(0, |_| n_entries);
+        shaped && are_weights(&self.sums) && are_weights(&self.missing)
+    }
+
+    pub(super) fn renumbered(&self, new_class: &[usize], n_classes: usize) -> Self {
+        Self { sums: spread(&self.sums, new_class, n_classes), missing: spread(&self.missing, new_class, n_classes) }
+    }
+
+    pub(super) fn merged(&self, other: &Self) -> Self {
+        Self { sums: added(&self.sums, &other.sums), missing: added(&self.missing, &other.missing) }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct CountFactors {
+    family: Family,
+    n_classes: usize,
+    /// What each unit of a count adds, or for Bernoulli what a present cell adds.
+    present: Vec<f64>,
+    /// For Bernoulli, what an absent cell adds.
+    absent: Vec<f64>,
+}
+
+impl CountFactors {
+    pub(super) fn new(
+        CountTally { sums, missing }: &CountTally,
+        class_weights: &[f64],
+        settings: &BayesSettings,
+    ) -> Self {
+        let (n_classes, alpha) = (class_weights.len(), settings.alpha);
+        let word_shares = |sums: &[f64]| {
+            let mut totals = vec![0.0; n_classes];
+            sums.chunks_exact(n_classes)
+                .for_each(|sums| totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum));
+            let n_words = (sums.len() / n_classes) as f64;
+            logs(
+                sums.iter()
+                    .zip(totals.iter().cycle())
+                    .map(|(&sum, &total)| share(sum, total, alpha, n_words))
+                    .collect(),
+            )
+        };
+        let (present, absent) = match settings.family {
+            Family::Bernoulli { threshold } => {
+                let entries = || {
+                    sums.iter()
+                        .zip(missing)
+                        .zip(class_weights.iter().cycle())
+                        .map(|((&sum, gaps), all)| (sum, (all - gaps).max(sum)))
+                };
+                let unlike_zero = logs(entries().map(|(sum, seen)| share(sum, seen, alpha, 2.0)).collect());
+                let like_zero = logs(entries().map(|(sum, seen)| share(seen - sum, seen, alpha, 2.0)).collect());
+                if 0.0 > threshold { (like_zero, unlike_zero) } else { (unlike_zero, like_zero) }
+            }
+            Family::Complement => {
+                let others = sums.chunks_exact(n_classes).flat_map(|own| {
+                    let all: f64 = own.iter().sum();
+                    own.iter().map(move |own| all - own)
+                });
+                (
+                    word_shares(&others.collect::<Vec<_>>()).iter().map(|log| -log.max(LOG_OF_NOTHING)).collect(),
+                    Vec::new(),
+                )
+            }
+            _ => (word_shares(sums), Vec::new()),
+        };
+        Self { family: settings.family, n_classes, present, absent }
+    }
+
+    #[inline(always)]
+    pub(super) fn zero_tells(&self) -> bool {
+        matches!(self.family, Family::Bernoulli { .. })
+    }
+
+    #[inline(always)]
+    pub(super) fn add<const N: usize>(&self, place: usize, cells: &[f64; N], scores: &mut [[f64; N]]) {
+        let entries = place * self.n_classes..(place + 1) * self.n_classes;
+        let present = scores.iter_mut().zip(&self.present[entries.clone()]);
+        if let Family::Bernoulli { threshold } = self.family {
+            for ((scores, &present), &absent) in present.zip(&self.absent[entries]) {
+                let factor = |cell: f64| {
+                    if cell > threshold {
+                        present
+                    } else if cell <= threshold {
+                        absent
+                    } else {
+                        0.0
+                    }
+                };
+                *scores = std::array::from_fn(|lane| scores[lane] + factor(cells[lane]));
+            }
+        } else {
+            for (scores, &log) in present {
+                // Without the test, a count of 0 times the log of 0 would be NaN.
+                *scores =
+                    std::array::from_fn(|lane| scores[lane] + if cells[lane] > 0.0 { cells[lane] * log } else { 0.0 });
+            }
+        }
+    }
+
+    pub(super) fn distribution(&self, place: usize) -> Distribution {
+        let sign = if self.family == Family::Complement { -1.0 } else { 1.0 };
+        Distribution::Rates(
+            self.present[place * self.n_classes..][..self.n_classes].iter().map(|log| (sign * log).exp()).collect(),
+        )
+    }
+}
+
+fn logs(mut shares: Vec<f64>) -> Vec<f64> {
+    shares
+        .par_chunks_mut(MIN_TASK_CELLS / 4)
+        .for_each(|shares| shares.iter_mut().for_each(|share| *share = share.ln()));
+    shares
+}

@@ -1,0 +1,22 @@
+//! Large buffers that are cheap to touch for the first time.
+
+#![allow(unsafe_code, reason = "one system call, which makes filling a large new buffer several times faster")]
+
+/// `len` zeros, in huge pages where Linux gives them only on request.
+///
+/// Filling fresh memory takes a fault for each page, which costs more than most of our passes over the data.
+pub fn zeroed<T: Copy + Default>(len: usize) -> Vec<T> {
+    let buffer = vec![T::default(); len];
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let (start, n_bytes) = (buffer.as_ptr().cast::<u8>(), size_of_val(&buffer[..]));
+        let skipped = start.align_offset(HUGE_PAGE);
+        let advised = n_bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if advised > 0 {
+            // SAFETY: the range lies inside `buffer`, and this advice changes no contents. A refusal changes nothing.
+            unsafe { libc::madvise(start.wrapping_add(skipped).cast_mut().cast(), advised, libc::MADV_HUGEPAGE) };
+        }
+    }
+    buffer
+}

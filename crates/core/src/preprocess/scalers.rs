@@ -1,0 +1,126 @@
+//! Steps that put numeric columns, or rows, on one scale. Missing cells stay missing, and a constant column is only
+//! shifted.
+
+use rayon::prelude::*;
+
+use super::rule::{Affine, Rule};
+use super::{Selection, Stage, Step, selects_columns};
+use crate::distance::Norm;
+use crate::statistics::{Groups, Summary, quantiles, summarise};
+use crate::{Features, Result, Schema};
+
+/// Subtracts each column's mean and divides by its standard deviation, with divisor `n`.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct StandardScaler {
+    selection: Selection,
+    keeps_zero: bool,
+}
+
+/// Maps each column's lowest training value to 0 and its highest to 1.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct MinMaxScaler {
+    selection: Selection,
+}
+
+/// Subtracts each column's median and divides by the distance between its quartiles, which outliers barely move.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[must_use]
+pub struct RobustScaler {
+    selection: Selection,
+}
+
+/// Divides each row by its length. A row of zeros stays as it is.
+#[derive(Debug, Clone, PartialEq)]
+#[must_use]
+pub struct Normalizer {
+    selection: Selection,
+    norm: Norm,
+}
+
+selects_columns!(StandardScaler, MinMaxScaler, RobustScaler, Normalizer);
+
+impl StandardScaler {
+    /// Scales every numeric column.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether the mean is subtracted, which is the default. Without that, sparse rows stay sparse.
+    pub fn with_mean(self, with_mean: bool) -> Self {
+        Self { keeps_zero: !with_mean, ..self }
+    }
+}
+
+impl MinMaxScaler {
+    /// Scales every numeric column.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl RobustScaler {
+    /// Scales every numeric column.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl Normalizer {
+    /// Makes the magnitudes in each row sum to 1.
+    pub fn l1() -> Self {
+        Self { selection: Selection::default(), norm: Norm::L1 }
+    }
+
+    /// Makes the squares in each row sum to 1.
+    pub fn l2() -> Self {
+        Self { selection: Selection::default(), norm: Norm::L2 }
+    }
+}
+
+fn scale_by_summary(
+    chosen: Vec<bool>,
+    x: &Features<'_>,
+    weights: Option<&[f64]>,
+    affine: impl Fn(Summary) -> Affine,
+) -> Stage {
+    let columns = chosen.into_iter().zip(summarise(x, Groups::one(weights)));
+    Stage::new(
+        columns.map(|(chosen, summary)| if chosen { Rule::Scale(affine(summary)) } else { Rule::Keep }).collect(),
+    )
+}
+
+impl Step for StandardScaler {
+    fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage> {
+        let affine =
+            |column: Summary| Affine::new(if self.keeps_zero { 0.0 } else { column.mean }, 0.0, column.deviation);
+        Ok(scale_by_summary(self.selection.numeric(schema)?, x, weights, affine))
+    }
+}
+
+impl Step for MinMaxScaler {
+    fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage> {
+        Ok(scale_by_summary(self.selection.numeric(schema)?, x, weights, |column| {
+            Affine::new(column.low, column.low, column.high)
+        }))
+    }
+}
+
+impl Step for RobustScaler {
+    fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage> {
+        let rules = self.selection.numeric(schema)?.into_par_iter().enumerate().map(|(column, chosen)| {
+            match chosen.then(|| quantiles(x.column(column), weights, &[0.25, 0.5, 0.75])).flatten() {
+                Some(quartiles) => Rule::Scale(Affine::new(quartiles[1], quartiles[0], quartiles[2])),
+                None => Rule::Keep,
+            }
+        });
+        Ok(Stage::new(rules.collect()))
+    }
+}
+
+impl Step for Normalizer {
+    fn learn(&self, _: &Features<'_>, schema: &Schema, _: Option<&[f64]>) -> Result<Stage> {
+        Ok(Stage::normalising(self.norm, self.selection.numeric(schema)?))
+    }
+}

@@ -1,0 +1,127 @@
+//! Every index against a plain scan, and the one distance routine against the textbook formulas.
+
+use proptest::prelude::*;
+use tamiz_neighbors::Neighbor;
+use tamiz_neighbors::core::distance::pairwise;
+use tamiz_neighbors::core::random::{self, Rng};
+use tamiz_neighbors::core::sprs::CsMat;
+use tamiz_neighbors::ndarray::{Array2, ArrayView1, s};
+use tamiz_neighbors::prelude::*;
+
+const N_QUERIES: usize = 23;
+
+fn metrics() -> impl Strategy<Value = Metric> {
+    use Metric::{Chebyshev, Cosine, Euclidean, Mahalanobis, Manhattan, Minkowski};
+    let powers = [1.1, 1.5, 3.0, 40.0].map(Minkowski);
+    prop::sample::select([&[Euclidean, Euclidean, Manhattan, Chebyshev, Cosine, Mahalanobis][..], &powers].concat())
+}
+
+/// Rows with duplicates, ties, outliers, large offsets, constant columns and extreme scales.
+fn awkward(seed: u64, n_rows: usize, n_columns: usize) -> Array2<f64> {
+    let mut rng = random::stream(seed, 0);
+    let scale = [1.0, 1.0, 1.0, 1e-250, 1e200, 1e-320][rng.random_range(0..6)];
+    let (mut x, alike) = (Array2::zeros((n_rows, n_columns)), rng.random_bool(0.5).then(|| rng.random_range(0..6)));
+    for mut column in x.columns_mut() {
+        let (kind, offset) = (alike.unwrap_or(rng.random_range(0..7)), [0.0, 0.0, 0.0, 1e9][rng.random_range(0..4)]);
+        column.mapv_inplace(|_: f64| {
+            let cell = match kind {
+                0 => rng.random::<f64>(),
+                1 => f64::from(rng.random_range(0..3)),
+                2 => f64::from(rng.random_range(0..40)) * 0.1,
+                3 => rng.random::<f64>().powi(-3),
+                4 => rng.random::<f64>() + if rng.random_bool(0.01) { 1e20 } else { 0.0 },
+                5 => f64::from(rng.random_bool(0.02)),
+                _ => 7.0,
+            };
+            (cell + offset) * scale
+        });
+    }
+    for row in (0..n_rows).step_by(rng.random_range(2..9)) {
+        let other = x.row(rng.random_range(0..n_rows)).to_owned();
+        x.row_mut(row).assign(&other);
+    }
+    x
+}
+
+fn sorted(distances: ArrayView1<'_, f64>) -> Vec<Neighbor> {
+    let mut all: Vec<Neighbor> =
+        distances.iter().enumerate().map(|(row, &distance)| Neighbor { row, distance }).collect();
+    all.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    all
+}
+
+fn check_indexes(points: &Features<'_>, queries: &Features<'_>, metric: &Metric, k: usize) {
+    let expected: Vec<Vec<Neighbor>> =
+        pairwise(queries, points, metric.clone()).unwrap().rows().into_iter().map(sorted).collect();
+    let (k, radius) = (k.min(points.n_rows()), expected[0][k.min(points.n_rows()) - 1].distance);
+    let kd_tree = (points.n_columns() < 8).then_some(Index::KdTree);
+    for index in [Index::Auto, Index::BoxTree, Index::Scan, Index::Plain].into_iter().chain(kd_tree) {
+        let search = NeighborSearch::new().metric(metric.clone()).index(index).fit(points).unwrap();
+        let (nearest, within) = (search.nearest(queries, k).unwrap(), search.within(queries, radius).unwrap());
+        for ((all, nearest), within) in expected.iter().zip(nearest).zip(within) {
+            assert_eq!(nearest, all[..k], "{index:?}");
+            assert_eq!(within, all[..all.partition_point(|neighbor| neighbor.distance <= radius)], "{index:?}");
+        }
+    }
+}
+
+fn textbook(metric: &Metric, a: ArrayView1<'_, f64>, b: ArrayView1<'_, f64>) -> f64 {
+    let gaps = (&a - &b).mapv(f64::abs);
+    match metric {
+        Metric::Manhattan => gaps.sum(),
+        Metric::Chebyshev => gaps.fold(0.0, |most, &gap| gap.max(most)),
+        Metric::Minkowski(p) => gaps.mapv(|gap| gap.powf(*p)).sum().powf(1.0 / p),
+        Metric::Cosine if a.dot(&a) * b.dot(&b) == 0.0 => 1.0,
+        Metric::Cosine => 1.0 - a.dot(&b) / (a.dot(&a) * b.dot(&b)).sqrt(),
+        _ => gaps.dot(&gaps).sqrt(),
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 400, rng_seed: proptest::test_runner::RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn every_index_finds_the_rows_of_a_plain_scan_in_their_order(
+        seed in any::<u64>(),
+        n_rows in prop_oneof![8 => 1..400usize, 1 => 2000..3000usize],
+        n_columns in prop_oneof![1..8usize, 8..40usize],
+        metric in metrics(),
+        k in prop_oneof![4 => 1..8usize, 1 => 8..200usize],
+    ) {
+        let x = awkward(seed, n_rows + N_QUERIES, n_columns);
+        let (points, queries) = (x.slice(s![N_QUERIES.., ..]), x.slice(s![..N_QUERIES, ..]));
+        check_indexes(&points.into(), &queries.into(), &metric, k);
+        if x.iter().all(|cell| (*cell as f32).is_finite()) {
+            check_indexes(&points.mapv(|cell| cell as f32).into(), &queries.into(), &metric, k);
+        }
+    }
+
+    #[test]
+    fn distances_are_the_textbook_ones_and_sparse_rows_give_the_same(seed in any::<u64>(), n_columns in 1..30usize, metric in metrics()) {
+        prop_assume!(metric != Metric::Mahalanobis);
+        let mut rng = random::stream(seed, 0);
+        let x = Array2::from_shape_simple_fn((60, n_columns), || if rng.random_bool(0.3) { rng.random_range(-2.0..5.0) } else { 0.0 });
+        let sparse = CsMat::csr_from_dense(x.view(), 0.0);
+        let found = NeighborSearch::new().metric(metric.clone()).fit(&sparse).unwrap().nearest(&sparse, 7).unwrap();
+        for (query, (found, dense)) in found.iter().zip(pairwise(&x, &x, metric.clone()).unwrap().rows()).enumerate() {
+            for (row, distance) in dense.iter().enumerate() {
+                assert!((distance - textbook(&metric, x.row(query), x.row(row))).abs() < 1e-12);
+            }
+            for (found, expected) in found.iter().zip(sorted(dense)) {
+                assert!((found.distance - expected.distance).abs() < 1e-12 && (found.distance - dense[found.row]).abs() < 1e-12);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_index_is_chosen_from_the_data() {
+    let chosen = |x: Array2<f64>| NeighborSearch::new().fit(x).unwrap().index();
+    let cloud = |n_columns| datasets::blobs(20_000, n_columns, 1, 1.0, 1).unwrap().features().to_array();
+    let mut nearly_flat = cloud(30);
+    nearly_flat.slice_mut(s![.., 3..]).mapv_inplace(|cell| cell / 1000.0);
+    assert_eq!(
+        [chosen(cloud(3)), chosen(cloud(30)), chosen(nearly_flat)],
+        [Index::KdTree, Index::Scan, Index::BoxTree]
+    );
+}
