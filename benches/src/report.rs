@@ -50,7 +50,7 @@ impl Report {
             let ratios =
                 TIMES.map(|(_, time)| peers.iter().map(|peer| time(peer)).fold(f64::INFINITY, f64::min) / time(ours));
             let [fit, predict, one_row, both] = ratios.map(|ratio| format!("**{ratio:.1}x**"));
-            print_row(["", &format!("fastest / ours (fit + predict {both})"), &fit, &predict, &one_row, "", "", ""]);
+            print_row(["", &format!("ratio; sum {both}"), &fit, &predict, &one_row, "", "", ""]);
             self.ratios.push(ratios);
         }
     }

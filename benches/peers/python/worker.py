@@ -129,7 +129,9 @@ def scipy_tree(_family: str, threads: int) -> Entrant:
     """Use the sliding-midpoint build, which is its fastest."""
     from scipy.spatial import KDTree
 
-    return voting(lambda x: KDTree(x, balanced_tree=False), lambda tree, x: tree.query(x, NEIGHBORS, workers=threads)[1])
+    return voting(
+        lambda x: KDTree(x, balanced_tree=False), lambda tree, x: tree.query(x, NEIGHBORS, workers=threads)[1]
+    )
 
 
 def pykdtree(_family: str, _threads: int) -> Entrant:

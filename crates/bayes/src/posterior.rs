@@ -11,7 +11,7 @@ use crate::{BayesSettings, Family};
 const LANES: usize = 32;
 
 /// Cells times classes that are worth a task.
-const WORK_PER_TASK: usize = 1 << 16;
+const WORK_PER_TASK: usize = 1 << 15;
 
 /// A best score below minus this has lost the digits that tell the classes apart, if it is made of squares.
 const ROUNDED_AWAY: f64 = 1e6;
@@ -133,13 +133,16 @@ impl Posterior {
         for lane in 0..n_rows {
             own.as_flattened_mut().copy_from_slice(&self.at_zero);
             if_zero.fill([0.0]);
-            x.for_each_nonzero(first + lane, |column, cell| {
-                self.factors.add(column, &[cell], own);
-                match self.factors.zero_tells(column) {
-                    true => self.factors.add(column, &[0.0], if_zero),
-                    false => all_counts &= is_count(cell),
+            let (columns, stored) = x.sparse_row(first + lane).unwrap_or_default();
+            if !self.factors.add_words(columns, stored, own.as_flattened_mut()) {
+                for (&column, &cell) in columns.iter().zip(stored) {
+                    self.factors.add(column, &[cell], own);
+                    match self.factors.zero_tells(column) {
+                        true => self.factors.add(column, &[0.0], if_zero),
+                        false => all_counts &= is_count(cell),
+                    }
                 }
-            });
+            }
             for ((scores, [own]), [if_zero]) in scores.iter_mut().zip(&*own).zip(&*if_zero) {
                 // Taking back a huge factor of 0 would leave only its rounding, so NaN sends the row the careful way.
                 scores[lane] = if if_zero.abs() < ROUNDED_AWAY { own - if_zero } else { f64::NAN };
@@ -207,21 +210,26 @@ struct Block {
 fn normalise<const N: usize>(scores: &mut [[f64; N]], scale: Scale) -> [f64; N] {
     let (mut best, mut totals) = ([f64::NEG_INFINITY; N], [0.0; N]);
     for scores in &*scores {
-        best = std::array::from_fn(|lane| {
-            if scores[lane] > best[lane] || scores[lane].is_nan() { scores[lane] } else { best[lane] }
-        });
+        for (best, &score) in best.iter_mut().zip(scores) {
+            *best = if (score > *best) | score.is_nan() { score } else { *best };
+        }
     }
     for scores in &mut *scores {
+        let mut odds = [0.0; N];
         for lane in 0..N {
-            let odds = simd::exp(scores[lane] - best[lane]);
-            totals[lane] += odds;
-            scores[lane] = if scale == Scale::Log { scores[lane] - best[lane] } else { odds };
+            scores[lane] -= best[lane];
+            odds[lane] = simd::exp(scores[lane]);
+            totals[lane] += odds[lane];
+        }
+        if scale == Scale::Probability {
+            *scores = odds;
         }
     }
     for scores in scores {
+        let pairs = scores.iter_mut().zip(&totals);
         match scale {
-            Scale::Probability => *scores = std::array::from_fn(|lane| scores[lane] / totals[lane]),
-            Scale::Log => *scores = std::array::from_fn(|lane| scores[lane] - totals[lane].ln()),
+            Scale::Probability => pairs.for_each(|(score, total)| *score /= total),
+            Scale::Log => pairs.for_each(|(score, total)| *score -= total.ln()),
         }
     }
     best

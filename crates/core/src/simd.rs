@@ -39,11 +39,17 @@ pub fn exp(x: f64) -> f64 {
     let twos = shifted - ROUNDER;
     let rest = x - twos * LN_2[0] - twos * LN_2[1];
     // |rest| < 0.35, where the Taylor series reaches 2^-53 by its 14th term.
-    let (mut series, mut factorial) = (0.0, 6_227_020_800.0);
-    for power in (1..=13).rev() {
-        series = (series + 1.0 / factorial) * rest;
-        factorial /= f64::from(power);
-    }
+    const RECIPROCAL_FACTORIALS: [f64; 13] = {
+        let (mut terms, mut power) = ([1.0; 13], 1);
+        while power < 13 {
+            terms[power] = terms[power - 1] / (power + 1) as f64;
+            power += 1;
+        }
+        terms
+    };
+    let [a, b, c, d, e, f, g, h, i, j, k, l, m] = RECIPROCAL_FACTORIALS;
+    let tail = h + rest * (i + rest * (j + rest * (k + rest * (l + rest * m))));
+    let series = rest * (a + rest * (b + rest * (c + rest * (d + rest * (e + rest * (f + rest * (g + rest * tail)))))));
     let scale = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
     if x < LOWEST { 0.0 } else { (1.0 + series) * scale }
 }

@@ -46,6 +46,8 @@ fn tiny_and_huge_ranges_map_to_zero_and_one() {
     for cells in [[1e-20, 2e-20, 3e-20], [-1e308, 0.0, 1e308]] {
         assert_close(changed(MinMaxScaler::new(), &cells), &[0.0, 0.5, 1.0]);
     }
+    assert!(Binner::uniform(2).fit(column(&[0.0, 1.0])).unwrap().transform(column(&[f64::INFINITY])).is_err());
+    assert!(MinMaxScaler::new().fit(column(&[0.0, f64::NEG_INFINITY])).unwrap_err().to_string().contains("row 1"));
     let tiny = MinMaxScaler::new().fit(column(&[0.0, 1e-300])).unwrap();
     assert!(
         tiny.transform(column(&[0.0, 1e300])).unwrap_err().to_string().starts_with("row 1, column 0 becomes infinite")

@@ -56,7 +56,7 @@ struct Workspace {
     probes: Vec<Probe>,
     rows: Vec<f64>,
     points: Vec<f64>,
-    dense: index::Scratch,
+    dense: index::Queries,
     sparse: sparse::Scratch,
 }
 

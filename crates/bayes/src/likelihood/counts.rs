@@ -11,7 +11,7 @@ use crate::{BayesSettings, Family};
 pub(crate) const NOT_A_COUNT: &str = "is not a count from 0 to 1e30: put a MinMaxScaler first, or use GaussianNb";
 
 /// A task has at least this many cells for each entry of its table, so that adding the tables up costs little.
-const CELLS_PER_ENTRY: usize = 4;
+const CELLS_PER_ENTRY: usize = 12;
 const MIN_TASK_CELLS: usize = 1 << 15;
 /// It is fixed, so that sums do not depend on the threads.
 const MAX_TASKS: usize = 8;
@@ -23,6 +23,12 @@ const LOG_OF_NOTHING: f64 = -750.0;
 #[inline(always)]
 pub(crate) fn is_count(cell: f64) -> bool {
     (0.0..=1e30).contains(&cell) | cell.is_nan()
+}
+
+/// Whether every cell is a count above 0, so that a loop over them needs no test.
+#[inline(always)]
+fn are_present_counts(cells: &[f64]) -> bool {
+    cells.iter().fold(true, |all, &cell| all & (cell > 0.0) & (cell <= 1e30))
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,6 +68,16 @@ impl CountTally {
             for row in task * task_rows..x.n_rows().min((task + 1) * task_rows) {
                 let ((class, weight), mut fault) = (classes.get(row), None);
                 if weight == 0.0 {
+                    continue;
+                }
+                if let Some((columns, cells)) = x
+                    .sparse_row(row)
+                    .filter(|(_, cells)| only_counts && threshold.is_none() && are_present_counts(cells))
+                {
+                    columns
+                        .iter()
+                        .zip(cells)
+                        .for_each(|(column, cell)| tally.sums[column * classes.count + class] += weight * cell);
                     continue;
                 }
                 x.for_each_nonzero(row, |column, cell| {
@@ -186,6 +202,43 @@ impl CountFactors {
                     std::array::from_fn(|lane| scores[lane] + if cells[lane] > 0.0 { cells[lane] * log } else { 0.0 });
             }
         }
+    }
+
+    /// [`add`](Self::add) for a whole sparse row of a table that has every column. Returns false, having done nothing, if
+    /// the row needs more care.
+    #[inline]
+    pub(super) fn add_words(&self, columns: &[usize], counts: &[f64], scores: &mut [f64]) -> bool {
+        if self.zero_tells() || !are_present_counts(counts) {
+            return false;
+        }
+        let mut first = 0;
+        while first < self.n_classes {
+            first += match self.n_classes - first {
+                1 => self.add_words_for::<1>(columns, counts, first, scores),
+                2 | 3 => self.add_words_for::<2>(columns, counts, first, scores),
+                _ => self.add_words_for::<4>(columns, counts, first, scores),
+            };
+        }
+        true
+    }
+
+    /// Keeps the scores of `N` classes from `first` on in registers, and returns `N`.
+    #[inline(always)]
+    fn add_words_for<const N: usize>(
+        &self,
+        columns: &[usize],
+        counts: &[f64],
+        first: usize,
+        scores: &mut [f64],
+    ) -> usize {
+        let mut sums: [f64; N] = std::array::from_fn(|class| scores[first + class]);
+        for (column, count) in columns.iter().zip(counts) {
+            sums.iter_mut()
+                .zip(&self.present[column * self.n_classes + first..][..N])
+                .for_each(|(sum, log)| *sum += count * log);
+        }
+        scores[first..first + N].copy_from_slice(&sums);
+        N
     }
 
     pub(super) fn distribution(&self, place: usize) -> Distribution {

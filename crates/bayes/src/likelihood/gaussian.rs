@@ -44,6 +44,10 @@ impl Gaussians {
         Self { normals, is_skipped, n_classes }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.normals.is_empty()
+    }
+
     #[inline(always)]
     fn of(&self, place: usize) -> &[Normal] {
         if self.is_skipped[place] { &[] } else { &self.normals[place * self.n_classes..][..self.n_classes] }

@@ -205,6 +205,12 @@ impl Factors {
         }
     }
 
+    /// Adds a sparse row's factors the quick way, if all columns count words. Returns whether it could.
+    #[inline]
+    pub(crate) fn add_words(&self, columns: &[usize], counts: &[f64], scores: &mut [f64]) -> bool {
+        self.levels.is_empty() && self.gaussians.is_empty() && self.counts.add_words(columns, counts, scores)
+    }
+
     /// Whether a cell of 0 in this column has a factor.
     #[inline(always)]
     pub(crate) fn zero_tells(&self, column: usize) -> bool {

@@ -1,7 +1,5 @@
 //! Features together with what to predict from them.
 
-use std::collections::BTreeSet;
-
 use super::{Features, Schema, Sequence};
 use crate::{Classes, Error, MAX_CLASSES, Outcome, Result, Sample, Task, Values};
 
@@ -31,11 +29,8 @@ impl<'a, L: Ord + Clone> Dataset<'a, Classes<L>> {
     pub fn new(x: impl Into<Features<'a>>, labels: impl Sequence<Item = L>) -> Result<Self> {
         let labels = labels.items();
         let features = checked(x.into(), "labels", labels.len())?;
-        let mut distinct = BTreeSet::new();
-        distinct.extend(labels.iter());
-        Error::require_at_most("classes", distinct.len(), MAX_CLASSES, "use a regressor for a continuous target")?;
-        let outcome = Classes::try_from(distinct.into_iter().cloned().collect::<Vec<L>>())?;
-        let targets = labels.iter().map(|label| outcome.partition_point(|class| class < label) as u32).collect();
+        let (classes, targets) = number_labels(&labels)?;
+        let outcome = Classes::try_from(classes)?;
         Ok(Self { features, outcome, targets, weights: None, target_name: None })
     }
 
@@ -156,6 +151,29 @@ impl<'a, O: Outcome> From<&'a Dataset<'_, O>> for Features<'a> {
     fn from(data: &'a Dataset<'_, O>) -> Self {
         data.features.view()
     }
+}
+
+/// The distinct labels, sorted, and each row's place among them.
+fn number_labels<L: Ord + Clone>(labels: &[L]) -> Result<(Vec<L>, Vec<u32>)> {
+    // Each distinct label, sorted, with the order in which it was first seen.
+    let (mut seen, mut numbers) = (Vec::<(&L, u32)>::new(), Vec::with_capacity(labels.len()));
+    for label in labels {
+        let place = seen.binary_search_by(|(known, _)| (*known).cmp(label)).or_else(|place| {
+            seen.insert(place, (label, seen.len() as u32));
+            Error::require_at_most(
+                "or more classes",
+                seen.len(),
+                MAX_CLASSES,
+                "use a regressor for a continuous target",
+            )
+            .map(|()| place)
+        });
+        numbers.push(seen[place?].1);
+    }
+    let mut class_of_number = vec![0; seen.len()];
+    seen.iter().zip(0..).for_each(|(&(_, number), class)| class_of_number[number as usize] = class);
+    numbers.iter_mut().for_each(|number| *number = class_of_number[*number as usize]);
+    Ok((seen.into_iter().map(|(label, _)| label.clone()).collect(), numbers))
 }
 
 fn checked<'a>(features: Features<'a>, targets_name: &str, n_targets: usize) -> Result<Features<'a>> {

@@ -67,6 +67,18 @@ pub(super) fn read_listed_rows<F: Float>(matrix: ArrayView2<'_, F>, rows: &[usiz
     });
 }
 
+/// Copies some columns, a block of rows at a time so that each cache line is fetched once.
+pub(super) fn copy_columns<F: Float>(matrix: ArrayView2<'_, F>, columns: std::ops::Range<usize>) -> Vec<Vec<f64>> {
+    const BLOCK_ROWS: usize = 256;
+    let mut copies: Vec<Vec<f64>> = columns.clone().map(|_| Vec::with_capacity(matrix.nrows())).collect();
+    for block in matrix.slice(s![.., columns]).axis_chunks_iter(Axis(0), BLOCK_ROWS) {
+        for (copy, cells) in copies.iter_mut().zip(block.columns()) {
+            copy.extend((0..cells.len()).map(|row| cells[row].into()));
+        }
+    }
+    copies
+}
+
 /// Widens a short run. Overlapping the last chunk with the one before avoids a scalar tail.
 #[inline(always)]
 fn convert<F: Float>(cells: &[F], out: &mut [f64]) {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use ndarray::{Array2, Axis, CowArray, Ix2};
 
+use rayon::prelude::*;
 use sprs::CsMat;
 
 use super::{Column, Schema, SparseBuilder, Table, dense, sparse};
@@ -143,14 +144,38 @@ impl<'a> Features<'a> {
         }
     }
 
+    /// The columns and cells that a sparse matrix stores for `row`, or `None` for other features.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    #[inline]
+    pub fn sparse_row(&self, row: usize) -> Option<(&[usize], &[f64])> {
+        self.as_sparse().map(|matrix| sparse::row(matrix, row))
+    }
+
+    /// Whole rows as `f64`: borrowed if they are stored that way, and otherwise read into `buffer`.
+    ///
+    /// # Panics
+    /// If a row does not exist.
+    pub fn rows<'r>(&'r self, rows: std::ops::Range<usize>, buffer: &'r mut Vec<f64>) -> &'r [f64] {
+        let width = self.n_columns();
+        if let Storage::F64(matrix) = &self.storage
+            && let Some(cells) = matrix.as_slice()
+        {
+            return &cells[rows.start * width..rows.end * width];
+        }
+        buffer.resize(rows.len() * width, 0.0);
+        self.read_rows(rows.start, buffer);
+        buffer
+    }
+
     /// Calls `visit` with the column and value of each cell of `row` that is not 0, in order.
     ///
     /// # Panics
     /// If there is no such row.
     #[inline]
     pub fn for_each_nonzero(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
-        if let Storage::Sparse(matrix) = &self.storage {
-            let (columns, cells) = sparse::row(matrix, row);
+        if let Some((columns, cells)) = self.sparse_row(row) {
             return columns
                 .iter()
                 .zip(cells)
@@ -207,6 +232,22 @@ impl<'a> Features<'a> {
                 cells
             }
         }
+    }
+
+    /// Calls `work` on a copy of each column, in parallel. Neighbouring columns are copied together, since in a row-major
+    /// matrix they share cache lines.
+    pub fn map_columns<R: Send>(&self, work: impl Fn(usize, Vec<f64>) -> R + Sync) -> Vec<R> {
+        const TOGETHER: usize = 8;
+        let groups = (0..self.n_columns()).into_par_iter().step_by(TOGETHER).flat_map_iter(|first| {
+            let columns = first..self.n_columns().min(first + TOGETHER);
+            let copies = match &self.storage {
+                Storage::F32(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
+                Storage::F64(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
+                _ => columns.clone().map(|column| self.column(column)).collect(),
+            };
+            columns.zip(copies).map(|(column, cells)| work(column, cells))
+        });
+        groups.collect()
     }
 
     /// A copy of all cells. Categories are codes, and missing cells are NaN.

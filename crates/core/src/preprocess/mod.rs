@@ -45,6 +45,12 @@ pub trait Step: std::fmt::Debug + Send + Sync {
     /// A setting is out of range, or a named column is absent or does not suit the step.
     fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage>;
 
+    /// Whether [`learn`](Self::learn) refuses infinite cells itself, which saves a pass over them.
+    #[doc(hidden)]
+    fn finds_infinities(&self) -> bool {
+        false
+    }
+
     /// Learns from `x`, for use outside a pipeline.
     ///
     /// # Errors
@@ -58,7 +64,8 @@ pub trait Step: std::fmt::Debug + Send + Sync {
             return Err(Error::Empty { what: "cells" });
         }
         let input = x.schema_of_rows(None);
-        let stage = self.learn(&input.align(x)?, &input, None)?;
+        let x = if self.finds_infinities() { input.arrange(x)? } else { input.align(x)? };
+        let stage = self.learn(&x, &input, None)?;
         Transformer::try_from(StoredTransformer { input, stage })
     }
 }
@@ -113,7 +120,7 @@ impl Transformer {
 
     fn run(stage: &Stage, input: &Schema, output: &Schema, x: Features<'_>) -> Result<Features<'static>> {
         let wants_table = x.as_table().is_some() || output.first_non_numeric().is_some();
-        let result = stage.apply(&input.align(x)?).map_err(|error| error.in_schema(input))?;
+        let result = stage.apply(&input.arrange(x)?).map_err(|error| error.in_schema(input))?;
         Ok(if wants_table && result.as_sparse().is_none() {
             Table::decoded(output, &result).into()
         } else {

@@ -1,12 +1,10 @@
 //! Steps that put numeric columns, or rows, on one scale. Missing cells stay missing, and a constant column is only
 //! shifted.
 
-use rayon::prelude::*;
-
 use super::rule::{Affine, Rule};
 use super::{Selection, Stage, Step, selects_columns};
 use crate::distance::Norm;
-use crate::statistics::{Groups, Summary, quantiles, summarise};
+use crate::statistics::{Groups, Summary, quantiles, ranges, summarise};
 use crate::{Features, Result, Schema};
 
 /// Subtracts each column's mean and divides by its standard deviation, with divisor `n`.
@@ -79,43 +77,41 @@ impl Normalizer {
     }
 }
 
-fn scale_by_summary(
-    chosen: Vec<bool>,
-    x: &Features<'_>,
-    weights: Option<&[f64]>,
-    affine: impl Fn(Summary) -> Affine,
-) -> Stage {
-    let columns = chosen.into_iter().zip(summarise(x, Groups::one(weights)));
-    Stage::new(
-        columns.map(|(chosen, summary)| if chosen { Rule::Scale(affine(summary)) } else { Rule::Keep }).collect(),
-    )
+/// A stage that scales the chosen columns.
+fn scaling(chosen: Vec<bool>, affines: impl IntoIterator<Item = Affine>) -> Stage {
+    let columns = chosen.into_iter().zip(affines);
+    Stage::new(columns.map(|(chosen, affine)| if chosen { Rule::Scale(affine) } else { Rule::Keep }).collect())
 }
 
 impl Step for StandardScaler {
     fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage> {
         let affine =
             |column: Summary| Affine::new(if self.keeps_zero { 0.0 } else { column.mean }, 0.0, column.deviation);
-        Ok(scale_by_summary(self.selection.numeric(schema)?, x, weights, affine))
+        Ok(scaling(self.selection.numeric(schema)?, summarise(x, Groups::one(weights)).into_iter().map(affine)))
     }
 }
 
 impl Step for MinMaxScaler {
     fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage> {
-        Ok(scale_by_summary(self.selection.numeric(schema)?, x, weights, |column| {
-            Affine::new(column.low, column.low, column.high)
-        }))
+        let ranges = ranges(x, weights);
+        if x.as_sparse().is_some() || ranges.as_flattened().iter().any(|end| end.is_infinite()) {
+            x.require_finite()?;
+        }
+        Ok(scaling(self.selection.numeric(schema)?, ranges.into_iter().map(|[low, high]| Affine::new(low, low, high))))
+    }
+
+    fn finds_infinities(&self) -> bool {
+        true
     }
 }
 
 impl Step for RobustScaler {
     fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage> {
-        let rules = self.selection.numeric(schema)?.into_par_iter().enumerate().map(|(column, chosen)| {
-            match chosen.then(|| quantiles(x.column(column), weights, &[0.25, 0.5, 0.75])).flatten() {
-                Some(quartiles) => Rule::Scale(Affine::new(quartiles[1], quartiles[0], quartiles[2])),
-                None => Rule::Keep,
-            }
-        });
-        Ok(Stage::new(rules.collect()))
+        let affine = |_, cells| match quantiles(cells, weights, &[0.25, 0.5, 0.75]).as_deref() {
+            Some(&[lower, median, upper]) => Affine::new(median, lower, upper),
+            _ => Affine::IDENTITY,
+        };
+        Ok(scaling(self.selection.numeric(schema)?, x.map_columns(affine)))
     }
 }
 

@@ -12,12 +12,13 @@ use crate::{Column, ColumnKind, Error, Features, Result, Row, Schema, SparseBuil
 /// Output cells that one task writes: about a huge page.
 const CELLS_PER_TASK: usize = 1 << 18;
 /// Cells that are read and changed together, in the first-level cache.
-const CELLS_PER_PASS: usize = 2048;
+const CELLS_PER_PASS: usize = 512;
 const SPARSE_ROWS_PER_TASK: usize = 512;
 
 /// One-hot columns for more levels than this make the output sparse.
 const MAX_DENSE_LEVELS: usize = 256;
 
+const INFINITE: &str = "is infinite: use a finite number, or NaN for a missing value";
 const OVERFLOW: &str = "becomes infinite when it is scaled: check its value and its unit";
 
 /// What a [`Step`](super::Step) has learned: a rule for each column.
@@ -95,6 +96,9 @@ impl Stage {
         let mut start = 0;
         for (column, (rule, &cell)) in self.rules.iter().zip(cells).enumerate() {
             rule.emit(cell, || text(column), |offset, value| out[start + offset] = value);
+            if cell.is_infinite() {
+                return Err(Error::in_cell(row, column, INFINITE));
+            }
             if matches!(rule, Rule::Scale(_) | Rule::Unscale(_)) && out[start].is_infinite() {
                 return Err(Error::in_cell(row, column, OVERFLOW));
             }
@@ -121,6 +125,8 @@ impl Stage {
     }
 
     /// The new features, with categories as codes. They are a table only if free text is passed on.
+    ///
+    /// It finds infinite cells as it goes, which saves a pass over the input.
     pub(super) fn apply<'o>(&self, x: &Features<'_>) -> Result<Features<'o>> {
         let texts: Vec<Option<&Column>> = match x.as_table() {
             Some(table) => {
@@ -157,15 +163,14 @@ impl Stage {
         let (n_columns, width) = (self.rules.len(), self.width());
         Features::require_dense_size(x.n_rows(), width)?;
         let (mut out, task_rows, scaling) =
-            (memory::zeroed(x.n_rows() * width), CELLS_PER_TASK.div_ceil(width), self.as_scaling());
+            (memory::zeroed(x.n_rows() * width), CELLS_PER_TASK.div_ceil(width), self.as_scaling(x.n_rows()));
         let pass_rows = CELLS_PER_PASS.div_ceil(n_columns);
         let tasks = out.par_chunks_mut(task_rows * width).enumerate().map(|(task, out)| {
-            let mut cells = Vec::new();
+            let mut buffer = Vec::new();
             out.chunks_mut(pass_rows * width).enumerate().try_for_each(|(pass, out)| {
                 let first = task * task_rows + pass * pass_rows;
-                cells.resize(out.len() / width * n_columns, 0.0);
-                x.read_rows(first, &mut cells);
-                if scaling.as_ref().is_some_and(|scaling| scale(scaling, &cells, out)) {
+                let cells = x.rows(first..first + out.len() / width, &mut buffer);
+                if scaling.as_ref().is_some_and(|scaling| scale(scaling, cells, out)) {
                     return Ok(());
                 }
                 let rows = (first..).zip(cells.chunks_exact(n_columns)).zip(out.chunks_exact_mut(width));
@@ -178,7 +183,7 @@ impl Stage {
     }
 
     /// If the stage only scales: the units, centres and spreads of a whole pass of rows.
-    fn as_scaling(&self) -> Option<[Vec<f64>; 3]> {
+    fn as_scaling(&self, n_rows: usize) -> Option<[Vec<f64>; 3]> {
         let affine = |rule: &Rule| match rule {
             Rule::Scale(affine) => Some(*affine),
             Rule::Keep if self.normalised.is_none() => Some(Affine::IDENTITY),
@@ -189,7 +194,7 @@ impl Stage {
             .iter()
             .map(affine)
             .collect::<Option<Vec<_>>>()?
-            .repeat(CELLS_PER_PASS.div_ceil(self.rules.len()));
+            .repeat(CELLS_PER_PASS.div_ceil(self.rules.len()).min(n_rows));
         Some(
             [|a: &Affine| a.unit, |a: &Affine| a.centre, |a: &Affine| a.spread]
                 .map(|part| pass.iter().map(part).collect()),
@@ -219,6 +224,9 @@ impl Stage {
                 cells.sort_by_key(|&(column, _)| column);
                 cells.dedup_by_key(|&mut (column, _)| column);
                 for &(column, cell) in &cells {
+                    if cell.is_infinite() {
+                        return Err(Error::in_cell(row, column, INFINITE));
+                    }
                     self.rules[column].emit(
                         cell,
                         || x.text(row, column),

@@ -1,9 +1,11 @@
 //! Weighted statistics of columns, which skip missing cells and neither overflow nor cancel.
 
 mod quantile;
+mod range;
 mod summary;
 
 pub use quantile::{commonest, quantiles};
+pub use range::ranges;
 pub use summary::{Groups, Summary, summarise};
 
 /// The weight that counts as one row: 1, so that a whole weight equals that many copies, unless some row weighs less.

@@ -1,5 +1,7 @@
 //! Quantiles and the commonest value of one column.
 
+use std::cmp::Ordering;
+
 use super::weight_of_one_row;
 
 /// The value at each of the ascending `shares` of the way through the sorted cells, interpolated between neighbours,
@@ -17,7 +19,15 @@ pub fn quantiles(mut cells: Vec<f64>, weights: Option<&[f64]>, shares: &[f64]) -
         let [below, above] = [place.floor(), place.ceil()].map(|index| {
             let index = index as usize;
             if index >= settled {
-                cells[settled..].select_nth_unstable_by(index - settled, f64::total_cmp);
+                cells[settled..].select_nth_unstable_by(index - settled, |a, b| {
+                    if a < b {
+                        Ordering::Less
+                    } else if a > b {
+                        Ordering::Greater
+                    } else {
+                        Ordering::Equal
+                    }
+                });
                 settled = index + 1;
             }
             cells[index]

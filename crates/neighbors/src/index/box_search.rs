@@ -16,15 +16,9 @@ const TRIAL_POINTS: usize = 1024;
 const TRIAL_QUERIES: usize = 24;
 const TRIAL_NEIGHBORS: usize = 5;
 
-/// One coordinate of a block costs the tree about this many times what it costs the scan, which keeps its data in
-/// registers and takes four coordinates at a time. Measured on the benchmark's data.
-const TREE_COST: f64 = 12.0;
-
-/// The work of the last search, in coordinates of blocks.
-#[derive(Debug, Default)]
-pub(super) struct Stack {
-    work: usize,
-}
+/// The tree is chosen if it is expected to visit less than one block in this many. On six real datasets it won by far
+/// at one in 12, and the scan won narrowly at one in 2.4.
+const TREE_COST: f64 = 5.0;
 
 struct Search<'a, F> {
     geometry: Geometry,
@@ -36,17 +30,17 @@ struct Search<'a, F> {
 
 impl BoxTree {
     /// Calls `consider` with each point that is within the reach, and its score. It returns the new reach.
+    /// The result is the work done, in coordinates of blocks.
     pub(super) fn search(
         &self,
         geometry: Geometry,
         query: &[f32],
         reach: f64,
-        stack: &mut Stack,
         consider: impl FnMut(usize, f32) -> f64,
-    ) {
+    ) -> usize {
         let mut search = Search { geometry, query, limit: limit(geometry, reach), work: 0, consider };
         dispatch!(simd::level(), simd => search.visit(simd, &self.root));
-        stack.work = search.work;
+        search.work
     }
 }
 
@@ -154,21 +148,17 @@ pub(super) fn beats_scan(frame: &Frame, exact: Exact<'_>) -> bool {
         rough
     };
     let (tree, _) = BoxTree::new(&project(TRIAL_POINTS, 0), width);
-    let (mut found, mut stack, mut work) = (Candidates::default(), Stack::default(), 0);
+    let (mut found, mut work) = (Candidates::default(), 0);
     for query in project(TRIAL_QUERIES, 1).chunks_exact(width) {
         found.restart(Goal::nearest(TRIAL_NEIGHBORS));
-        tree.search(frame.geometry(), query, f64::INFINITY, &mut stack, |point, score| {
+        work += tree.search(frame.geometry(), query, f64::INFINITY, |point, score| {
             found.offer(point as u32, if frame.geometry() == Geometry::Squares { score.sqrt() } else { score }.into());
             found.limit()
         });
-        work += stack.work;
     }
     // If the trial did the work of `b^a` of its `b` blocks, the whole tree is taken to do that of `B^a`.
     let blocks = |points: usize| (points / LANES) as f64;
     let trial_blocks = (work as f64 / (TRIAL_QUERIES * width) as f64).max(1.0);
     let expected_blocks = blocks(n_points).powf(trial_blocks.log(blocks(TRIAL_POINTS)));
-    if std::env::var("DBG").is_ok() {
-        eprintln!("trial {trial_blocks:.1} expected {expected_blocks:.0} of {}", blocks(n_points));
-    }
     expected_blocks * TREE_COST < blocks(n_points)
 }

@@ -30,6 +30,7 @@ use self::distinct::Distinct;
 use self::frame::Frame;
 use self::kd::KdTree;
 use self::scan::ByteScan;
+pub(crate) use self::scan::Queries;
 use crate::candidates::{Candidates, Goal};
 use crate::points::Points;
 
@@ -82,13 +83,6 @@ pub(crate) struct Probe {
 pub(crate) struct Exact<'a> {
     pub(crate) points: &'a Points,
     pub(crate) space: &'a Space,
-}
-
-/// Memory that searches reuse.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    boxes: box_search::Stack,
-    scan: scan::Queries,
 }
 
 impl Probe {
@@ -155,7 +149,7 @@ impl Built {
     }
 
     /// Fills the candidates of each probe, whose point is set.
-    pub(crate) fn search(&self, exact: Exact<'_>, goal: Goal, probes: &mut [Probe], scratch: &mut Scratch) {
+    pub(crate) fn search(&self, exact: Exact<'_>, goal: Goal, probes: &mut [Probe], queries: &mut Queries) {
         for probe in &mut *probes {
             probe.found.restart(goal);
             if let Self::KdTree(frame, ..) | Self::BoxTree(frame, ..) | Self::Scan(frame, _) = self {
@@ -169,14 +163,14 @@ impl Built {
             Self::BoxTree(frame, distinct, tree) => {
                 for probe in probes {
                     let (rough, reach) = (std::mem::take(&mut probe.rough), probe.reach(exact, frame));
-                    tree.search(frame.geometry(), &rough, reach, &mut scratch.boxes, |point, _| {
+                    tree.search(frame.geometry(), &rough, reach, |point, _| {
                         probe.consider(exact, distinct.rows(point));
                         probe.reach(exact, frame)
                     });
                     probe.rough = rough;
                 }
             }
-            Self::Scan(frame, scan) => scan.search(frame, exact, probes, &mut scratch.scan),
+            Self::Scan(frame, scan) => scan.search(frame, exact, probes, queries),
             Self::Plain => {
                 let n_points = (exact.points.n_cells() / exact.space.width()) as u32;
                 probes.iter_mut().for_each(|probe| (0..n_points).for_each(|row| probe.consider(exact, &[row])));

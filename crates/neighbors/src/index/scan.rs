@@ -42,7 +42,7 @@ struct Grid {
 
 /// A block of queries as bytes.
 #[derive(Debug, Default)]
-pub(super) struct Queries {
+pub(crate) struct Queries {
     words: Vec<i32>,
     errors: Vec<f64>,
     squares: Vec<i32>,
