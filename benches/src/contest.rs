@@ -18,6 +18,12 @@ pub(crate) enum Family {
     Forest,
     /// One unpruned tree
     Tree,
+    /// 100 rounds of 31 leaves, at rate 0.1, with 255 bins, 20 rows in a leaf and L2 of 1
+    Boosting,
+    /// 100 stumps
+    Adaboost,
+    /// 20 unpruned trees on bootstrap samples
+    Bagging,
     /// The 5 nearest neighbours by Euclidean distance
     Knn,
     /// The same, on standardised columns
@@ -59,6 +65,7 @@ pub(crate) struct Measures {
     pub(crate) peak_bytes: Option<f64>,
     pub(crate) model_bytes: Option<f64>,
     pub(crate) accuracy: Option<f64>,
+    pub(crate) log_loss: Option<f64>,
 }
 
 /// The measures, or why there are none.

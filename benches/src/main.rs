@@ -31,7 +31,7 @@ struct Options {
     #[arg(long)]
     peers: bool,
 
-    /// Only the datasets of these names
+    /// Only the datasets of these names. `generated_million` runs only if it is named
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     only: Vec<String>,
 

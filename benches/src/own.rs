@@ -26,6 +26,9 @@ pub(crate) fn work(trial: &Trial) -> Result<()> {
         Family::KnnManhattan => time(trial, &KNeighbors::new().metric(Metric::Manhattan)),
         Family::KnnChebyshev => time(trial, &KNeighbors::new().metric(Metric::Chebyshev)),
         Family::KnnMahalanobis => time(trial, &KNeighbors::new().metric(Metric::Mahalanobis)),
+        Family::Boosting => time(trial, &GradientBoosting::new()),
+        Family::Adaboost => time(trial, &AdaBoost::new().n_rounds(100)),
+        Family::Bagging => time(trial, &Bagging::new(DecisionTree::new()).n_models(20)),
         Family::Bayes => time(trial, &GaussianNb::new()),
         Family::BayesText => time(trial, &MultinomialNb::new()),
         Family::StandardScaler => time_scaler(trial, &StandardScaler::new()),
@@ -56,7 +59,10 @@ fn time(trial: &Trial, learner: &impl Learner<Task = Classification, Model: Body
             Some(cells) => *model.predict_one(cells).expect("the row fits the model"),
             None => model.predict(&singles[row % singles.len()]).expect("the row fits the model")[0],
         },
-        |model| model.to_bytes().ok().map(|bytes| bytes.len()),
+        |model| {
+            let loss = model.predict_proba(&test).and_then(|shares| log_loss(&trial.test.y, &shares, model.classes()));
+            (model.to_bytes().ok().map(|bytes| bytes.len()), loss.ok())
+        },
     );
     Ok(())
 }
@@ -67,7 +73,7 @@ fn time_scaler(trial: &Trial, scaler: &impl Step) -> Result<()> {
         || scaler.fit(&x).expect("the data is valid"),
         |fitted| black_box(fitted.transform(&x)).map(|_| Vec::new()).expect("the rows fit the scaler"),
         |fitted, row| fitted.transform(x.slice(s![row..=row, ..])).expect("the row fits the scaler").n_rows() as u32,
-        |_| None,
+        |_| (None, None),
     );
     Ok(())
 }

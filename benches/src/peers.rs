@@ -15,6 +15,9 @@ fn rivals(family: Family) -> [&'static [&'static str]; 2] {
         Family::Knn | Family::KnnStandardised => {
             [&["scikit-learn", "oneDAL", "faiss", "SciPy", "pykdtree"], &["smartcore"]]
         }
+        Family::Boosting => {
+            [&["LightGBM", "LightGBM-quantised", "XGBoost", "scikit-learn", "oneDAL-converted", "CatBoost"], &[]]
+        }
         Family::Bayes => [&["scikit-learn"], &["linfa"]],
         _ => [&["scikit-learn"], &[]],
     }

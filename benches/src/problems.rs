@@ -47,6 +47,10 @@ pub(crate) fn sources(folders: &[PathBuf], only: &[String]) -> Result<Vec<Source
         }));
     }
     let large = datasets::Problem::new(200_000, 28).clusters_per_class(8).separation(0.6).label_noise(0.1);
+    let huge = large.clone().n_rows(1_000_000);
+    if only.iter().any(|name| name == "generated_million") {
+        sources.push(Source::new("generated_million", move || Ok(huge.generate(SEED)?)));
+    }
     sources.push(Source::new("generated", move || Ok(large.generate(SEED)?)));
     sources.push(Source::new("generated_text", generated_text));
 

@@ -21,8 +21,18 @@ pub(crate) struct Report {
 impl Report {
     pub(crate) fn start(family: Family, threads: usize) -> Self {
         println!("\n{}, {threads} threads\n", family.name());
-        print_row(["Data", "Entrant", "Fit ms", "Predict ms", "One row µs", "Peak MB", "Model MB", "Accuracy"]);
-        println!("|---|---|--:|--:|--:|--:|--:|--:|");
+        print_row([
+            "Data",
+            "Entrant",
+            "Fit ms",
+            "Predict ms",
+            "One row µs",
+            "Peak MB",
+            "Model MB",
+            "Accuracy",
+            "Log loss",
+        ]);
+        println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
         Self { ratios: Vec::new() }
     }
 
@@ -40,17 +50,32 @@ impl Report {
                         megabytes(m.model_bytes),
                         m.accuracy.map_or("n/a".to_owned(), |share| format!("{share:.4}")),
                     );
-                    print_row([data, name, &fit, &predict, &one_row, &peak, &size, &accuracy]);
+                    print_row([
+                        data,
+                        name,
+                        &fit,
+                        &predict,
+                        &one_row,
+                        &peak,
+                        &size,
+                        &accuracy,
+                        &m.log_loss.map_or("n/a".to_owned(), |loss| format!("{loss:.4}")),
+                    ]);
                 }
-                Err(reason) => print_row([data, name, &printable(reason), "", "", "", "", ""]),
+                Err(reason) => print_row([data, name, &printable(reason), "", "", "", "", "", ""]),
             }
         }
-        let peers: Vec<&Measures> = results[1..].iter().filter_map(|(_, outcome)| outcome.as_ref().ok()).collect();
+        // CatBoost's trees have another shape, so it is listed but not raced.
+        let peers: Vec<&Measures> = results[1..]
+            .iter()
+            .filter(|(name, _)| *name != "CatBoost")
+            .filter_map(|(_, outcome)| outcome.as_ref().ok())
+            .collect();
         if let (Ok(ours), false) = (&results[0].1, peers.is_empty()) {
             let ratios =
                 TIMES.map(|(_, time)| peers.iter().map(|peer| time(peer)).fold(f64::INFINITY, f64::min) / time(ours));
             let [fit, predict, one_row, both] = ratios.map(|ratio| format!("**{ratio:.1}x**"));
-            print_row(["", &format!("ratio; sum {both}"), &fit, &predict, &one_row, "", "", ""]);
+            print_row(["", &format!("ratio; sum {both}"), &fit, &predict, &one_row, "", "", "", ""]);
             self.ratios.push(ratios);
         }
     }
@@ -68,6 +93,6 @@ impl Report {
     }
 }
 
-fn print_row([data, entrant, measures @ ..]: [&str; 8]) {
+fn print_row([data, entrant, measures @ ..]: [&str; 9]) {
     println!("| {data:34} | {entrant:14} |{}", measures.map(|cell| format!(" {cell:>10} |")).concat());
 }

@@ -6,11 +6,11 @@ use std::time::Instant;
 use std::{fs, io};
 
 /// A job is repeated until it has taken this long in all, and its fastest run counts.
-const BATCH_SECONDS: f64 = 2.0;
-const ONE_ROW_SECONDS: f64 = 0.3;
+const BATCH_SECONDS: f64 = 0.5;
+const ONE_ROW_SECONDS: f64 = 0.1;
 const MIN_RUNS: usize = 3;
 /// A job that has taken this long is not repeated.
-const ENOUGH_SECONDS: f64 = 15.0;
+const ENOUGH_SECONDS: f64 = 5.0;
 
 pub(crate) struct Part {
     /// Row-major.
@@ -58,7 +58,7 @@ impl Trial {
         fit: impl Fn() -> M,
         predict: impl Fn(&M) -> Vec<u32>,
         predict_one: impl Fn(&M, usize) -> u32,
-        saved_size: impl Fn(&M) -> Option<usize>,
+        size_and_log_loss: impl Fn(&M) -> (Option<usize>, Option<f64>),
     ) {
         let resident = fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| memory("VmRSS:"));
         let (model, first_fit) = timed(&fit);
@@ -77,10 +77,10 @@ impl Trial {
         let accuracy =
             predicted.iter().zip(&self.test.y).filter(|(a, b)| a == b).count() as f64 / self.test.y.len() as f64;
         let accuracy = (!predicted.is_empty()).then_some(accuracy);
-        let model_bytes = saved_size(&model);
+        let (model_bytes, log_loss) = size_and_log_loss(&model);
         let measures = serde_json::json!({
             "fit": fit, "predict": predict, "one_row": one_row,
-            "peak_bytes": peak_bytes, "model_bytes": model_bytes, "accuracy": accuracy,
+            "peak_bytes": peak_bytes, "model_bytes": model_bytes, "accuracy": accuracy, "log_loss": log_loss,
         });
         println!("{measures}");
     }

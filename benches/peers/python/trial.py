@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-BATCH_SECONDS = 2.0
-ONE_ROW_SECONDS = 0.3
+BATCH_SECONDS = 0.5
+ONE_ROW_SECONDS = 0.1
 MIN_RUNS = 3
-ENOUGH_SECONDS = 15.0
+ENOUGH_SECONDS = 5.0
 
 Labels = NDArray[np.int64]
 
@@ -27,6 +27,7 @@ class Entrant:
     saved_size: Callable[[Any], int | None]
     convert: Callable[[Any], Any] = lambda x: x
     is_scaler: bool = False
+    probabilities: Callable[[Any, Any], Any] | None = None
 
 
 def read_part(folder: Path, name: str, n_columns: int) -> tuple[Any, Labels]:
@@ -69,6 +70,9 @@ def run(entrant: Entrant, folder: Path, n_columns: int) -> None:
         "model_bytes": entrant.saved_size(model),
         "accuracy": None if entrant.is_scaler else float(np.mean(np.ravel(predicted).astype(np.int64) == y_test)),
     }
+    if entrant.probabilities is not None:
+        given = entrant.probabilities(model, test)[np.arange(len(y_test)), y_test].astype(np.float64)
+        measures["log_loss"] = float(-np.log(np.maximum(given, np.finfo(np.float64).eps)).mean())
     print(json.dumps(measures))
 
 

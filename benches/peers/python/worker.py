@@ -15,18 +15,19 @@ from trial import Entrant, Labels, run
 NEIGHBORS = 5
 
 
-def estimator(make: Callable[[], Any]) -> Entrant:
+def estimator(make: Callable[[], Any], *, with_log_loss: bool = False) -> Entrant:
     """Wrap anything with scikit-learn's interface."""
     return Entrant(
         fit=lambda x, y: make().fit(x, y),
         predict=lambda model, x: model.predict(x),
         saved_size=lambda model: len(pickle.dumps(model)),
+        probabilities=(lambda model, x: model.predict_proba(x)) if with_log_loss else None,
     )
 
 
 def scikit_learn(family: str, threads: int) -> Entrant:
     """Use the defaults, which are the benchmark's settings."""
-    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
     from sklearn.naive_bayes import GaussianNB, MultinomialNB
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
@@ -53,12 +54,15 @@ def scikit_learn(family: str, threads: int) -> Entrant:
         "knn": lambda: KNeighborsClassifier(n_jobs=threads),
         "knn-manhattan": lambda: KNeighborsClassifier(metric="manhattan", n_jobs=threads),
         "knn-chebyshev": lambda: KNeighborsClassifier(metric="chebyshev", n_jobs=threads),
+        "boosting": lambda: HistGradientBoostingClassifier(l2_regularization=1.0, early_stopping=False, random_state=0),
+        "adaboost": lambda: AdaBoostClassifier(n_estimators=100, random_state=0),
+        "bagging": lambda: BaggingClassifier(n_estimators=20, n_jobs=threads, random_state=0),
         "bayes": GaussianNB,
         "bayes-text": MultinomialNB,
         "forest": lambda: RandomForestClassifier(n_jobs=threads, random_state=0),
         "tree": lambda: DecisionTreeClassifier(random_state=0),
     }
-    return estimator(makers[family])
+    return estimator(makers[family], with_log_loss=family == "boosting")
 
 
 def onedal(family: str, threads: int) -> Entrant:
@@ -141,10 +145,49 @@ def pykdtree(_family: str, _threads: int) -> Entrant:
     return voting(KDTree, lambda tree, x: tree.query(x, k=NEIGHBORS)[1])
 
 
+def lightgbm(threads: int, *, quantised: bool = False) -> Any:
+    """Its other defaults are the benchmark's settings."""
+    from lightgbm import LGBMClassifier
+
+    return LGBMClassifier(reg_lambda=1.0, n_jobs=threads, use_quantized_grad=quantised, verbose=-1)
+
+
+def xgboost(_family: str, threads: int) -> Entrant:
+    """Grow by leaves. It has no limit on rows in a leaf, only on their hessian."""
+    from xgboost import XGBClassifier
+
+    shape = {"grow_policy": "lossguide", "max_leaves": 31, "max_depth": 0, "max_bin": 255}
+    return estimator(lambda: XGBClassifier(n_estimators=100, learning_rate=0.1, n_jobs=threads, **shape), with_log_loss=True)
+
+
+def catboost(_family: str, threads: int) -> Entrant:
+    """Use symmetric trees of 32 leaves."""
+    from catboost import CatBoostClassifier
+
+    settings = {"iterations": 100, "learning_rate": 0.1, "depth": 5, "verbose": False, "allow_writing_files": False}
+    return estimator(lambda: CatBoostClassifier(thread_count=threads, **settings), with_log_loss=True)
+
+
+def onedal_converted(_family: str, threads: int) -> Entrant:
+    """Fit with LightGBM, and predict with oneDAL."""
+    from daal4py.mb import convert_model
+
+    return Entrant(
+        fit=lambda x, y: convert_model(lightgbm(threads).fit(x, y).booster_),
+        predict=lambda model, x: model.predict(x),
+        saved_size=lambda _: None,
+    )
+
+
 PEERS: dict[str, Callable[[str, int], Entrant]] = {
     "scikit-learn": scikit_learn,
     "oneDAL": onedal,
     "YDF": yggdrasil,
+    "LightGBM": lambda _, threads: estimator(lambda: lightgbm(threads), with_log_loss=True),
+    "LightGBM-quantised": lambda _, threads: estimator(lambda: lightgbm(threads, quantised=True), with_log_loss=True),
+    "XGBoost": xgboost,
+    "CatBoost": catboost,
+    "oneDAL-converted": onedal_converted,
     "faiss": faiss_flat,
     "SciPy": scipy_tree,
     "pykdtree": pykdtree,

@@ -6,7 +6,7 @@ use tamiz::ensemble::ForestLearner;
 use tamiz::prelude::*;
 
 use crate::output;
-use crate::settings::{self, BAYES, FOREST, KNN, KnnSettings, TREE};
+use crate::settings::{self, ADABOOST, BAGGING, BAYES, BOOSTING, FOREST, KNN, KnnSettings, TREE};
 
 const DEFAULT_K: usize = 5;
 
@@ -25,6 +25,12 @@ pub(crate) enum ModelKind {
     Tree,
     /// Nearest neighbours, after filling gaps, standardising and one-hot encoding
     Knn,
+    /// Bagged decision trees
+    Bagging,
+    /// AdaBoost of stumps, or of deeper trees
+    Adaboost,
+    /// Gradient boosting
+    Boosting,
     /// Naive Bayes
     Bayes,
 }
@@ -36,6 +42,9 @@ impl ModelKind {
             Self::ExtraTrees => "extra trees",
             Self::Tree => "a decision tree",
             Self::Knn => "nearest neighbours",
+            Self::Bagging => "bagged trees",
+            Self::Adaboost => "AdaBoost",
+            Self::Boosting => "gradient boosting",
             Self::Bayes => "naive Bayes",
         }
     }
@@ -49,6 +58,25 @@ impl ModelKind {
                 let mut tree = DecisionTree::new().seed(seed);
                 given.apply(TREE, tree.settings_mut())?;
                 fitter(tree)
+            }
+            Self::Bagging => {
+                let mut tree = DecisionTree::new();
+                given.apply(TREE, tree.settings_mut())?;
+                let mut bagging = Bagging::new(tree).seed(seed);
+                given.apply(BAGGING, bagging.settings_mut())?;
+                fitter(bagging)
+            }
+            Self::Adaboost => {
+                let mut tree = DecisionTree::new().max_depth(1).seed(seed);
+                given.apply(TREE, tree.settings_mut())?;
+                let mut adaboost = AdaBoost::of(tree);
+                given.apply(ADABOOST, adaboost.settings_mut())?;
+                fitter(adaboost)
+            }
+            Self::Boosting => {
+                let mut boosting = GradientBoosting::new().seed(seed);
+                given.apply(BOOSTING, boosting.settings_mut())?;
+                fitter(boosting)
             }
             Self::Knn => {
                 let mut knn = KnnSettings::default();

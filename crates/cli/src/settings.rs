@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use tamiz::bayes::BayesSettings;
-use tamiz::ensemble::ForestSettings;
+use tamiz::ensemble::{AdaBoostSettings, BaggingSettings, BoostingSettings, ForestSettings};
 use tamiz::prelude::*;
 use tamiz::tree::TreeSettings;
 
@@ -14,6 +14,9 @@ pub(crate) struct Setting<S>(&'static str, &'static str, fn(&mut S, &str) -> Opt
 const COUNT: &str = "a whole number";
 const LIMIT: &str = "a whole number, or none";
 const NUMBER: &str = "a number";
+const VOTING: [(&str, Voting); 2] = [("mean", Voting::Mean), ("majority", Voting::Majority)];
+const CLASS_WEIGHTS: [(&str, ClassWeights); 2] =
+    [("none", ClassWeights::Uniform), ("balanced", ClassWeights::Balanced)];
 const BOOL: &str = "true or false";
 
 pub(crate) const TREE: &[Setting<TreeSettings>] = &[
@@ -37,10 +40,7 @@ pub(crate) const TREE: &[Setting<TreeSettings>] = &[
         store(&mut tree.max_features, named.or_else(|| count_or_share(value, Count, Fraction)))
     }),
     Setting("class_weights", "none or balanced", |tree, value| {
-        store(
-            &mut tree.class_weights,
-            one_of(value, [("none", ClassWeights::Uniform), ("balanced", ClassWeights::Balanced)]),
-        )
+        store(&mut tree.class_weights, one_of(value, CLASS_WEIGHTS))
     }),
 ];
 
@@ -51,8 +51,42 @@ pub(crate) const FOREST: &[Setting<ForestSettings>] = &[
         store(&mut forest.sampling.size, count_or_share(value, SampleSize::Count, SampleSize::Fraction))
     }),
     Setting("balanced_sampling", BOOL, |forest, value| parse(&mut forest.sampling.balanced, value)),
-    Setting("voting", "mean or majority", |forest, value| {
-        store(&mut forest.voting, one_of(value, [("mean", Voting::Mean), ("majority", Voting::Majority)]))
+    Setting("voting", "mean or majority", |forest, value| store(&mut forest.voting, one_of(value, VOTING))),
+];
+
+pub(crate) const BAGGING: &[Setting<BaggingSettings>] = &[
+    Setting("n_models", COUNT, |bagging, value| parse(&mut bagging.n_models, value)),
+    Setting("bootstrap", BOOL, |bagging, value| parse(&mut bagging.sampling.bootstrap, value)),
+    Setting("sample_size", "a count, or a share such as 0.5", |bagging, value| {
+        store(&mut bagging.sampling.size, count_or_share(value, SampleSize::Count, SampleSize::Fraction))
+    }),
+    Setting("columns", "a count or a share, drawn for each model", |bagging, value| {
+        store(&mut bagging.columns, count_or_share(value, MaxFeatures::Count, MaxFeatures::Fraction))
+    }),
+    Setting("voting", "mean or majority", |bagging, value| store(&mut bagging.voting, one_of(value, VOTING))),
+];
+
+pub(crate) const ADABOOST: &[Setting<AdaBoostSettings>] = &[
+    Setting("n_rounds", COUNT, |adaboost, value| parse(&mut adaboost.n_rounds, value)),
+    Setting("learning_rate", NUMBER, |adaboost, value| parse(&mut adaboost.learning_rate, value)),
+];
+
+pub(crate) const BOOSTING: &[Setting<BoostingSettings>] = &[
+    Setting("n_rounds", COUNT, |boosting, value| parse(&mut boosting.n_rounds, value)),
+    Setting("learning_rate", NUMBER, |boosting, value| parse(&mut boosting.learning_rate, value)),
+    Setting("max_leaves", COUNT, |boosting, value| parse(&mut boosting.max_leaves, value)),
+    Setting("min_samples_leaf", COUNT, |boosting, value| parse(&mut boosting.min_samples_leaf, value)),
+    Setting("l2", NUMBER, |boosting, value| parse(&mut boosting.l2, value)),
+    Setting("max_bins", COUNT, |boosting, value| parse(&mut boosting.max_bins, value)),
+    Setting("row_share", NUMBER, |boosting, value| parse(&mut boosting.row_share, value)),
+    Setting("column_share", NUMBER, |boosting, value| parse(&mut boosting.column_share, value)),
+    Setting("validation_share", NUMBER, |boosting, value| parse(&mut boosting.validation_share, value)),
+    Setting("max_depth", LIMIT, |boosting, value| store(&mut boosting.max_depth, limit(value))),
+    Setting("early_stopping", "rounds of patience, or none", |boosting, value| {
+        store(&mut boosting.patience, limit(value))
+    }),
+    Setting("class_weights", "none or balanced", |boosting, value| {
+        store(&mut boosting.class_weights, one_of(value, CLASS_WEIGHTS))
     }),
 ];
 
@@ -108,7 +142,10 @@ pub(crate) fn help() -> String {
         format!("Settings of {models}:{}", lines.collect::<String>())
     }
     [
-        section("tree, forest and extra-trees", TREE),
+        section("tree, and of the trees of forest, extra-trees, bagging and adaboost", TREE),
+        section("bagging", BAGGING),
+        section("adaboost", ADABOOST),
+        section("boosting", BOOSTING),
         section("forest and extra-trees", FOREST),
         section("knn", KNN),
         section("bayes", BAYES),

@@ -58,6 +58,18 @@ fn neighbours_and_bayes_take_categories_gaps_and_text_as_they_come() {
 }
 
 #[test]
+fn every_ensemble_fits_with_its_settings() {
+    let folder = Folder::with(&[("p.csv", PENGUINS)]);
+    for model in
+        ["bagging --set n_models=5", "adaboost --set max_depth=2", "boosting --set early_stopping=5", "extra-trees"]
+    {
+        folder.run(&format!("fit p.csv --target species --out m --model {model}")).unwrap();
+        let scores: serde_json::Value = serde_json::from_str(&folder.run("evaluate m p.csv --json").unwrap()).unwrap();
+        assert!(scores["accuracy"].as_f64().unwrap() > 0.97, "{model}");
+    }
+}
+
+#[test]
 fn columns_match_by_name_and_a_missing_one_is_an_error() {
     let folder = Folder::with(&[
         ("t.csv", "u,v,y\n0,0,a\n0,1,a\n1,0,b\n1,1,b\n"),

@@ -102,6 +102,15 @@ impl Error {
         self
     }
 
+    /// The error from some of the columns, with its column placed as in the whole. `columns` lists them.
+    #[must_use]
+    pub fn in_columns(mut self, columns: &[usize]) -> Self {
+        if let Self::Cell { position, column: None, .. } = &mut self {
+            *position = columns.get(*position).copied().unwrap_or(*position);
+        }
+        self
+    }
+
     /// Checks one setting of a learner.
     ///
     /// # Errors

@@ -53,3 +53,19 @@ pub fn exp(x: f64) -> f64 {
     let scale = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
     if x < LOWEST { 0.0 } else { (1.0 + series) * scale }
 }
+
+/// The natural logarithm of a normal, positive number, to a few roundings. Like [`exp`], it vectorises and is portable.
+#[inline(always)]
+pub fn ln(x: f64) -> f64 {
+    const TWO_TO_52: f64 = (1u64 << 52) as f64;
+    // x = 2^twos × m, with m within a factor of √2 of 1.
+    let biased = x.to_bits().wrapping_add(1f64.to_bits() - std::f64::consts::FRAC_1_SQRT_2.to_bits()) >> 52;
+    let m = f64::from_bits(x.to_bits().wrapping_sub(biased.wrapping_sub(1023) << 52));
+    let twos = f64::from_bits(TWO_TO_52.to_bits() | biased) - (TWO_TO_52 + 1023.0);
+    // ln m = 2 (z + z³/3 + z⁵/5 + …). Here |z| < 0.172, so ten terms reach 2^-53.
+    let z = (m - 1.0) / (m + 1.0);
+    let s = z * z;
+    let tail = 1.0 / 11.0 + s * (1.0 / 13.0 + s * (1.0 / 15.0 + s * (1.0 / 17.0 + s * (1.0 / 19.0))));
+    let series = 1.0 + s * (1.0 / 3.0 + s * (1.0 / 5.0 + s * (1.0 / 7.0 + s * (1.0 / 9.0 + s * tail))));
+    twos * std::f64::consts::LN_2 + 2.0 * z * series
+}

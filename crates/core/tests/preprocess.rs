@@ -185,8 +185,9 @@ fn words_are_found_in_any_script_and_form() {
 }
 
 #[test]
-fn the_vectorised_exponential_is_right_to_rounding() {
+fn the_vectorised_exponential_and_logarithm_are_right_to_rounding() {
     for x in (-7069..7090).map(|tenths| f64::from(tenths) / 10.0 + 0.0123) {
+        assert!((tamiz_core::simd::ln(x.exp()) / x.exp().ln() - 1.0).abs() < 3.0 * f64::EPSILON, "{x}");
         assert!((tamiz_core::simd::exp(x) / x.exp() - 1.0).abs() < 2.0 * f64::EPSILON, "{x}");
     }
     assert_eq!([0.0, -800.0, f64::NEG_INFINITY].map(tamiz_core::simd::exp), [1.0, 0.0, 0.0]);

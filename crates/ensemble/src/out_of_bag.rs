@@ -82,3 +82,10 @@ pub(crate) fn nothing_out_of_bag() -> Error {
         remedy: "fit with `bootstrap(true)`, a smaller `sample_size`, or more rows",
     }
 }
+
+pub(crate) fn not_training_data() -> Error {
+    Error::Incompatible {
+        what: "this is not the data that every member was trained on".to_owned(),
+        remedy: "pass the same rows, in the same order, with the same targets and weights",
+    }
+}

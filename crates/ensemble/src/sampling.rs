@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tamiz_core::random::{Generator, Rng};
-use tamiz_core::{Error, Result};
+use tamiz_core::{Error, Result, Targets};
 use tamiz_tree::Population;
 
 /// How many rows are drawn for each member. Rows of weight 0 do not count.
@@ -59,6 +59,13 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// Draws a bag from `rows`, and returns those that are not in it.
+    pub(crate) fn left_out(&self, rows: &[u32], generator: &mut Generator) -> Vec<usize> {
+        let mut copies = Vec::new();
+        self.draw(generator, &mut copies);
+        rows.iter().zip(copies).filter(|&(_, copies)| copies == 0).map(|(&row, _)| row as usize).collect()
+    }
+
     /// Fills `copies` with how often each of the population's rows is drawn.
     pub(crate) fn draw(&self, generator: &mut Generator, copies: &mut Vec<u16>) {
         copies.clear();
@@ -82,4 +89,17 @@ impl Plan {
             }
         }
     }
+}
+
+/// A hash of the targets and weights of the rows that carry weight, in the order that they are drawn from.
+pub(crate) fn fingerprint(population: &Population<'_>) -> u64 {
+    // The offset and prime of FNV, with a rotation so that high bits reach the low ones. Model files depend on it.
+    let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x0100_0000_01b3);
+    population.rows().iter().fold(0xcbf2_9ce4_8422_2325, |hash, &row| {
+        let target = match population.targets() {
+            Targets::Classes { classes, .. } => classes[row as usize].into(),
+            Targets::Values(values) => values[row as usize].to_bits(),
+        };
+        mix(mix(hash, target), population.weight(row).to_bits())
+    })
 }

@@ -91,6 +91,15 @@ any_model! {
     /// A random forest, or extra trees.
     #[cfg(feature = "ensemble")]
     Forest(tamiz_ensemble::ForestModel),
+    /// Gradient boosting.
+    #[cfg(feature = "ensemble")]
+    Boosting(tamiz_ensemble::BoostingModel),
+    /// Bagging of any models.
+    #[cfg(feature = "ensemble")]
+    Bagging(tamiz_ensemble::BaggingModel<AnyModel>),
+    /// AdaBoost of any models.
+    #[cfg(feature = "ensemble")]
+    AdaBoost(tamiz_ensemble::AdaBoostModel<AnyModel>),
     /// Nearest neighbours.
     #[cfg(feature = "neighbors")]
     Knn(tamiz_neighbors::KnnModel),
@@ -115,6 +124,7 @@ macro_rules! from_model {
 from_model! {
     "tree": Tree(tamiz_tree::TreeModel),
     "ensemble": Forest(tamiz_ensemble::ForestModel),
+    "ensemble": Boosting(tamiz_ensemble::BoostingModel),
     "neighbors": Knn(tamiz_neighbors::KnnModel),
     "bayes": Bayes(tamiz_bayes::BayesModel),
 }
@@ -122,6 +132,20 @@ from_model! {
 impl<M: Into<AnyModel>> From<PipelineModel<M>> for AnyModel {
     fn from(pipeline: PipelineModel<M>) -> Self {
         Self::Pipeline(Box::new(pipeline.map_model(Into::into)))
+    }
+}
+
+#[cfg(feature = "ensemble")]
+impl<M: Into<AnyModel>> From<tamiz_ensemble::BaggingModel<M>> for AnyModel {
+    fn from(ensemble: tamiz_ensemble::BaggingModel<M>) -> Self {
+        Self::Bagging(Box::new(ensemble.map_models(Into::into)))
+    }
+}
+
+#[cfg(feature = "ensemble")]
+impl<M: Into<AnyModel>> From<tamiz_ensemble::AdaBoostModel<M>> for AnyModel {
+    fn from(ensemble: tamiz_ensemble::AdaBoostModel<M>) -> Self {
+        Self::AdaBoost(Box::new(ensemble.map_models(Into::into)))
     }
 }
 

@@ -23,7 +23,7 @@
 //! | `neighbors` | `neighbors` | nearest neighbours |
 //! | `bayes` | `bayes` | naive Bayes |
 //! | `tree` | `tree` | decision trees |
-//! | `ensemble` | `ensemble` | random forests and extra trees |
+//! | `ensemble` | `ensemble` | forests, bagging, AdaBoost and gradient boosting |
 //! | `io` | `io`, `csv` | the model file; the CSV reader |
 
 mod any;
@@ -70,6 +70,8 @@ mod manual {
     mod trees_and_forests {}
     #[doc = include_str!("../../../docs/data.md")]
     mod data {}
+    #[doc = include_str!("../../../docs/bagging-and-boosting.md")]
+    mod bagging_and_boosting {}
     #[doc = include_str!("../../../docs/nearest-neighbours.md")]
     mod nearest_neighbours {}
     #[doc = include_str!("../../../docs/naive-bayes.md")]

@@ -17,7 +17,10 @@ fn xor_tree() -> Classifier<TreeModel, char> {
 #[test]
 fn every_kind_comes_back_equal_from_a_file_and_from_json() {
     let data = datasets::penguins();
-    let classifiers: [AnyClassifier<String>; 6] = [
+    let classifiers: [AnyClassifier<String>; 9] = [
+        GradientBoosting::new().n_rounds(5).fit(&data).unwrap().into_any(),
+        AdaBoost::new().fit(&data).unwrap().into_any(),
+        Bagging::new(NaiveBayes::new()).max_features(MaxFeatures::Count(3)).fit(&data).unwrap().into_any(),
         NaiveBayes::new().fit(&data).unwrap().into_any(),
         encoded().learner(KNeighbors::new().metric(Metric::Mahalanobis)).fit(&data).unwrap().into_any(),
         Pipeline::new()
@@ -92,6 +95,7 @@ fn with_a_valid_checksum_a_cut_body_is_refused_and_a_changed_one_cannot_panic() 
     let data = datasets::penguins();
     let few = data.subset(&[0, 1, 200, 201, 300, 301]).unwrap();
     change_each_byte(&RandomForest::new().n_trees(2).max_depth(3).fit(&data).unwrap().to_bytes().unwrap(), &few);
+    change_each_byte(&GradientBoosting::new().n_rounds(1).max_leaves(3).fit(&data).unwrap().to_bytes().unwrap(), &few);
     change_each_byte(&NaiveBayes::new().fit(&few).unwrap().to_bytes().unwrap(), &few);
     change_each_byte(
         &encoded().learner(KNeighbors::new().index(Index::Scan)).fit(&few).unwrap().to_bytes().unwrap(),

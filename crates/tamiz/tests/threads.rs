@@ -47,3 +47,15 @@ fn neighbours_naive_bayes_and_scalers() {
         models.map(|model| (model.to_bytes().unwrap(), model.predict_proba(&data).unwrap()))
     });
 }
+
+#[test]
+fn boosting_and_bagging() {
+    for n_classes in [2, 3] {
+        let data = datasets::Problem::new(40_000, 5).n_classes(n_classes).generate(1).unwrap();
+        at_each_thread_count(|| {
+            let boosting = GradientBoosting::new().n_rounds(3).column_share(0.8).early_stopping(2).fit(&data).unwrap();
+            let bagging = Bagging::new(AdaBoost::new().n_rounds(3)).n_models(2).fit(&data).unwrap();
+            (boosting.to_bytes().unwrap(), boosting.predict_proba(&data), bagging.to_bytes().unwrap())
+        });
+    }
+}

@@ -74,7 +74,8 @@ impl<T: Task> Learner for TreeLearner<T> {
 
     fn fit_prepared(&self, columns: &RankedColumns, sample: Sample<'_, T>, monitor: &dyn Monitor) -> Result<TreeModel> {
         let population = Population::new(sample.any_targets(), sample.weights, &self.tree.class_weights)?;
-        let tree = Grower::new(columns, &population, &self.tree)?.grow_alone(random::stream(self.seed, 0), monitor)?;
+        let tree = Grower::new(columns, &population, &self.tree)?
+            .grow_alone(random::stream(sample.vary(self.seed), 0), monitor)?;
         let grove = Grove::new(vec![tree], columns.layout().clone(), sample.n_outputs, Voting::Mean)?;
         Ok(TreeModel { settings: self.tree.clone(), seed: self.seed, grove })
     }

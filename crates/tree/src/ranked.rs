@@ -38,6 +38,11 @@ impl Layout {
         levels.collect::<Result<_>>().map(Self)
     }
 
+    /// The number of levels of a categorical column.
+    pub fn n_levels(&self, column: usize) -> Option<u32> {
+        self.0.get(column).copied().flatten()
+    }
+
     /// The number of columns.
     pub fn n_columns(&self) -> usize {
         self.0.len()
@@ -156,7 +161,9 @@ fn rank_by_sorting(cells: &[f64]) -> (Vec<i32>, Vec<f64>) {
 }
 
 /// Turns the bits of a float into an integer of the same order, and back.
-fn flip_negatives(bits: i64) -> i64 {
+#[doc(hidden)]
+#[inline]
+pub fn flip_negatives(bits: i64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }
 

@@ -32,7 +32,7 @@ fn linfa(trial: &Trial) {
                 || $parameters.fit(&train).unwrap(),
                 |model| Array1::<usize>::iter(&model.predict(&test)).map(|&label| label as u32).collect(),
                 |model, row| Array1::<usize>::sum(&model.predict(&test.slice(s![row..=row, ..]).to_owned())) as u32,
-                |_| None,
+                |_| (None, None),
             )
         };
     }
@@ -61,7 +61,7 @@ fn smartcore(trial: &Trial) {
                 || $model::fit(&train, &trial.train.y, $parameters).unwrap(),
                 |model| model.predict(&test).unwrap(),
                 |model, row| model.predict(&rows[row]).unwrap()[0],
-                |_| None,
+                |_| (None, None),
             )
         };
     }

@@ -110,6 +110,15 @@ impl<'a, O: Outcome> Dataset<'a, O> {
         &self.targets
     }
 
+    /// The targets as a model of `outcome` would number them.
+    ///
+    /// # Errors
+    /// A row has a label that `outcome` lacks.
+    pub fn targets_among(&self, outcome: &O) -> Result<Vec<<O::Task as Task>::Target>> {
+        let translated = self.targets.iter().map(|&target| outcome.translate(&self.outcome, target));
+        translated.enumerate().map(|(row, target)| target.ok_or(Error::UnknownLabel { row })).collect()
+    }
+
     /// Each row's weight, if weights were given.
     pub fn weights(&self) -> Option<&[f64]> {
         self.weights.as_deref()
@@ -117,7 +126,7 @@ impl<'a, O: Outcome> Dataset<'a, O> {
 
     /// The targets and weights as a learner sees them.
     pub fn sample(&self) -> Sample<'_, O::Task> {
-        Sample { targets: &self.targets, n_outputs: self.outcome.n_outputs(), weights: self.weights() }
+        Sample { targets: &self.targets, n_outputs: self.outcome.n_outputs(), weights: self.weights(), variant: 0 }
     }
 
     /// A copy of these rows, in this order, with the same classes.

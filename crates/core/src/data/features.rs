@@ -281,6 +281,35 @@ impl<'a> Features<'a> {
         Ok(Features { storage, holds_codes: self.holds_codes })
     }
 
+    /// A copy of the columns at these ascending positions.
+    ///
+    /// # Panics
+    /// If one does not exist.
+    pub fn select_columns<'o>(&self, columns: &[usize]) -> Features<'o> {
+        match &self.storage {
+            Storage::F32(matrix) => {
+                Array2::from_shape_fn((matrix.nrows(), columns.len()), |(row, at)| matrix[[row, columns[at]]]).into()
+            }
+            Storage::F64(matrix) => {
+                Array2::from_shape_fn((matrix.nrows(), columns.len()), |(row, at)| matrix[[row, columns[at]]]).into()
+            }
+            Storage::Sparse(_) => {
+                let mut selected = SparseBuilder::default();
+                for row in 0..self.n_rows() {
+                    self.for_each_nonzero(row, |column, cell| {
+                        columns.binary_search(&column).into_iter().for_each(|at| selected.push(at, cell))
+                    });
+                    selected.end_row();
+                }
+                selected.finish(columns.len()).into()
+            }
+            Storage::Table(table) => {
+                let chosen = columns.iter().map(|&column| table.columns()[column].clone()).collect();
+                Table::with_schema(&table.schema().select(columns), chosen, table.n_rows()).into()
+            }
+        }
+    }
+
     /// The one check of the cells themselves.
     pub(crate) fn require_finite(&self) -> Result<()> {
         let found = match &self.storage {

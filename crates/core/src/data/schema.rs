@@ -138,6 +138,15 @@ impl Schema {
         StoredSchema { fields, named: self.named, target: self.target.clone() }.into()
     }
 
+    /// The schema of the columns at these positions.
+    ///
+    /// # Panics
+    /// If one does not exist.
+    #[must_use]
+    pub fn select(&self, columns: &[usize]) -> Self {
+        self.with_fields(columns.iter().map(|&column| self.fields()[column].clone()).collect())
+    }
+
     /// The number of columns.
     pub fn n_columns(&self) -> usize {
         self.n_columns

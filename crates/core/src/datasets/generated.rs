@@ -109,6 +109,11 @@ impl Problem {
         }
     }
 
+    /// The number of rows.
+    pub fn n_rows(self, n_rows: usize) -> Self {
+        Self { n_rows, ..self }
+    }
+
     /// The number of equally likely classes.
     pub fn n_classes(self, n_classes: usize) -> Self {
         Self { n_classes, class_shares: None, ..self }

@@ -12,12 +12,24 @@ pub struct Sample<'a, T: Task> {
     pub n_outputs: usize,
     /// Each row's weight, or `None` if all are 1. A row of weight 0 must have no effect on the model.
     pub weights: Option<&'a [f64]>,
+    /// 0 for a fit of its own. An ensemble gives each member another, so that their random choices differ.
+    pub variant: u64,
 }
 
 impl<'a, T: Task> Sample<'a, T> {
     /// The targets in a form that code for both tasks can match on.
     pub fn any_targets(&self) -> Targets<'a> {
         T::targets(self.targets, self.n_outputs)
+    }
+
+    /// The seed that a learner set to `seed` should use for this sample.
+    pub fn vary(&self, seed: u64) -> u64 {
+        seed ^ self.variant.wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+
+    /// The sum of the weights.
+    pub fn total_weight(&self) -> f64 {
+        self.weights.map_or(self.targets.len() as f64, |weights| weights.iter().sum())
     }
 
     /// The weight of one row.

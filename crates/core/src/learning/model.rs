@@ -31,6 +31,20 @@ impl<'a> Row<'a> {
         self.cells
     }
 
+    /// Lends `work` the row of just these columns.
+    pub fn with_columns<R>(self, columns: &[usize], work: impl FnOnce(Row<'_>) -> R) -> R {
+        struct Chosen<'c>(Row<'c>, &'c [usize]);
+        impl Texts for Chosen<'_> {
+            fn text(&self, column: usize) -> &str {
+                self.0.text(self.1[column])
+            }
+        }
+        scratch::with_zeros(columns.len(), |cells| {
+            cells.iter_mut().zip(columns).for_each(|(cell, &column)| *cell = self.cells[column]);
+            work(Row::new(cells).with_texts(&Chosen(self, columns)))
+        })
+    }
+
     /// The cell of a text column.
     pub fn text(&self, column: usize) -> &'a str {
         self.texts.map_or("", |texts| texts.text(column))

@@ -92,6 +92,9 @@ pub trait Outcome: Clone + PartialEq {
     /// The prediction that a model's outputs for one row stand for.
     fn decide(&self, outputs: &[f64]) -> Self::Prediction;
 
+    /// The target of this outcome that means what `target` does in `other`, if there is one.
+    fn translate(&self, other: &Self, target: <Self::Task as Task>::Target) -> Option<<Self::Task as Task>::Target>;
+
     /// The sorted labels, if this outcome has labels.
     fn as_classes(&self) -> Option<&[Self::Prediction]>;
 }
@@ -137,6 +140,10 @@ impl<L: Ord + Clone> Outcome for Classes<L> {
         self[most_likely(probabilities)].clone()
     }
 
+    fn translate(&self, other: &Self, class: u32) -> Option<u32> {
+        self.binary_search(&other[class as usize]).ok().map(|class| class as u32)
+    }
+
     fn as_classes(&self) -> Option<&[L]> {
         Some(self)
     }
@@ -156,6 +163,10 @@ impl Outcome for Values {
 
     fn decide(&self, outputs: &[f64]) -> f64 {
         outputs[0]
+    }
+
+    fn translate(&self, _: &Self, value: f64) -> Option<f64> {
+        Some(value)
     }
 
     fn as_classes(&self) -> Option<&[f64]> {

@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 use tamiz_core::random::Generator;
-use tamiz_core::{Dataset, Error, Features, Fitted, Model, Outcome, Result, Targets};
+use tamiz_core::{Dataset, Features, Fitted, Model, Outcome, Result, Targets};
 use tamiz_tree::{Population, Tree, Voting};
 
 use super::{ForestModel, ForestSettings};
-use crate::out_of_bag::Votes;
-use crate::sampling::Plan;
+use crate::out_of_bag::{Votes, not_training_data};
+use crate::sampling::{Plan, fingerprint};
 
 /// Trees for each thread whose results are held at once.
 const TREES_IN_FLIGHT: usize = 4;
@@ -34,10 +34,6 @@ pub(super) struct LeftOut<'a> {
 
 impl<'a> Bags<'a> {
     pub(super) fn new<O: Outcome>(forest: &'a Fitted<ForestModel, O>, data: &'a Dataset<'_, O>) -> Result<Self> {
-        let not_training_data = || Error::Incompatible {
-            what: "this is not the data that all of the forest's trees were trained on".to_owned(),
-            remedy: "pass the same rows, in the same order, with the same targets and weights",
-        };
         if forest.outcome() != data.outcome() {
             return Err(not_training_data());
         }
@@ -84,10 +80,8 @@ impl<'a> Bags<'a> {
         self.trees.chunks(TREES_IN_FLIGHT * rayon::current_num_threads()).flat_map(move |trees| {
             let results = trees.par_iter().map(|&(tree, planting, place)| {
                 let (settings, rows, plan) = &self.draws[planting];
-                let (mut generator, mut copies) = (settings.generator(place), Vec::new());
-                plan.draw(&mut generator, &mut copies);
-                let rows = rows.iter().zip(copies).filter(|&(_, copies)| copies == 0).map(|(&row, _)| row as usize);
-                work(LeftOut { tree, rows: rows.collect(), generator })
+                let mut generator = settings.generator(place);
+                work(LeftOut { tree, rows: plan.left_out(rows, &mut generator), generator })
             });
             results.collect::<Vec<R>>()
         })
@@ -104,17 +98,4 @@ impl<'a> Bags<'a> {
         }
         Votes { rows: left_out.rows, outputs }
     }
-}
-
-/// A hash of the targets and weights of the rows that carry weight, in the order that they are drawn from.
-pub(super) fn fingerprint(population: &Population<'_>) -> u64 {
-    // The offset and prime of FNV, with a rotation so that high bits reach the low ones. Model files depend on it.
-    let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(0x0100_0000_01b3);
-    population.rows().iter().fold(0xcbf2_9ce4_8422_2325, |hash, &row| {
-        let target = match population.targets() {
-            Targets::Classes { classes, .. } => classes[row as usize].into(),
-            Targets::Values(values) => values[row as usize].to_bits(),
-        };
-        mix(mix(hash, target), population.weight(row).to_bits())
-    })
 }

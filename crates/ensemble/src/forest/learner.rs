@@ -10,11 +10,8 @@ use tamiz_core::{Classification, Error, Features, Learner, Monitor, Regression, 
 use tamiz_tree::{Grove, Grower, MaxFeatures, Population, RankedColumns, Thresholds, TreeSettings, Voting, Workspace};
 
 use super::ForestModel;
-use super::bags::fingerprint;
+use crate::sampling::fingerprint;
 use crate::{SampleSize, Sampling};
-
-/// The most trees in one forest.
-pub(super) const MAX_TREES: usize = 1_000_000;
 
 /// Unpruned trees on bootstrap samples, each split chosen among a few columns drawn at random.
 #[doc(alias = "RandomForestClassifier")]
@@ -45,7 +42,7 @@ pub struct ForestSettings {
 
 impl ForestSettings {
     pub(super) fn check(&self, n_columns: usize) -> Result<()> {
-        Error::require((1..=MAX_TREES).contains(&self.n_trees), "n_trees", self.n_trees, "from 1 to 1000000")?;
+        Error::require((1..=crate::MAX_MEMBERS).contains(&self.n_trees), "n_trees", self.n_trees, "from 1 to 1000000")?;
         Error::require(self.first_tree <= i32::MAX as usize, "first_tree", self.first_tree, "below 2^31")?;
         self.tree.check(n_columns)
     }
@@ -160,7 +157,13 @@ impl<T: Task, const EXTRA: bool> Learner for ForestLearner<T, EXTRA> {
         monitor: &dyn Monitor,
     ) -> Result<ForestModel> {
         let population = Population::new(sample.any_targets(), sample.weights, &self.settings.tree.class_weights)?;
-        grow_forest(columns, &population, sample.n_outputs, &self.settings, monitor)
+        grow_forest(
+            columns,
+            &population,
+            sample.n_outputs,
+            &ForestSettings { seed: sample.vary(self.settings.seed), ..self.settings.clone() },
+            monitor,
+        )
     }
 }
 

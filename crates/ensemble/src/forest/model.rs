@@ -5,7 +5,6 @@ use tamiz_core::{ColumnImportance, Error, Features, Model, NamedKind, Result, Ro
 use tamiz_tree::{Grove, Tree, Voting};
 
 use super::ForestSettings;
-use super::learner::MAX_TREES;
 
 /// Consecutive trees of one seed, grown with the same settings on the same data.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -91,7 +90,7 @@ impl ForestModel {
             return incompatible("the forests differ in voting or criterion", "fit both with the same");
         }
         let n_trees = self.trees().len() + other.trees().len();
-        Error::require_at_most("trees", n_trees, MAX_TREES, "merge smaller forests")?;
+        Error::require_at_most("trees", n_trees, crate::MAX_MEMBERS, "merge smaller forests")?;
         let share_a_tree = self.runs().any(|(a, a_trees)| {
             other.runs().any(|(b, b_trees)| {
                 let first = a.settings.first_tree.max(b.settings.first_tree);

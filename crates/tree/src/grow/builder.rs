@@ -15,6 +15,9 @@ use crate::tree::{Draft, DraftNode};
 /// plays no part, so the tree does not depend on it.
 const FORK_ROWS: usize = 512;
 
+/// Rows times columns from which a node of a lone tree searches its columns in parallel.
+const CELLS_FOR_THREADS: usize = 1 << 17;
+
 /// Progress is reported after searching about this many rows.
 const ROWS_PER_REPORT: usize = 1 << 16;
 
@@ -141,7 +144,11 @@ impl<A: Amount> Builder<A> {
         }
 
         self.rows.prepare_search(&sprout.bag);
-        let Some(choice) = self.search.run(rules, &self.rows, &mut sprout.live, generator) else { return Ok(None) };
+        let choice = match growth.forks && rules.is_exhaustive() && n_rows * sprout.live.len() >= CELLS_FOR_THREADS {
+            true => self.search.run_in_parts(rules, &self.rows, &mut sprout.live, generator),
+            false => self.search.run(rules, &self.rows, &mut sprout.live, generator),
+        };
+        let Some(choice) = choice else { return Ok(None) };
         let mut gain = 0.0;
         if settings.min_gain > 0.0 || settings.max_leaves.is_some() {
             let span = population.target_span();

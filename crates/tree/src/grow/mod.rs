@@ -83,7 +83,16 @@ impl<'a> Grower<'a> {
     pub fn grow_alone(&self, generator: Generator, monitor: &dyn Monitor) -> Result<Tree> {
         let (total, done) = (self.population.rows().len(), AtomicUsize::new(0));
         let settled = |rows: usize| monitor.reached(done.fetch_add(rows, Ordering::Relaxed) + rows, total);
-        self.grow_bag(&mut Workspace::default(), &vec![1; total], generator, true, &settled)
+        match self.population.as_copies() {
+            Some((population, copies)) => Grower { population: &population, ..*self }.grow_bag(
+                &mut Workspace::default(),
+                &copies,
+                generator,
+                true,
+                &settled,
+            ),
+            None => self.grow_bag(&mut Workspace::default(), &vec![1; total], generator, true, &settled),
+        }
     }
 
     fn grow_bag(

@@ -76,6 +76,19 @@ impl<'a> Population<'a> {
         self.weights.as_ref().map_or(1.0, |weights| weights[row as usize])
     }
 
+    /// If every weight is a small whole number, as a bootstrap's are: the population without weights, and those numbers
+    /// as its copies. The search is about twice as fast that way.
+    pub(super) fn as_copies(&self) -> Option<(Self, Vec<u16>)> {
+        let weights = self.weights.as_ref()?;
+        let copies = self
+            .rows
+            .iter()
+            .map(|&row| weights[row as usize])
+            .map(|weight| Some(weight as u16).filter(|&n| f64::from(n) == weight));
+        let copies = copies.collect::<Option<_>>()?;
+        Some((Self { weights: None, rows: self.rows.clone(), strata: self.strata.clone(), ..*self }, copies))
+    }
+
     /// The width of the range of a regression's targets, or 1.
     pub(super) fn target_span(&self) -> f64 {
         self.target_span

@@ -29,6 +29,9 @@ const BLOCK_BYTES: usize = 384 << 10;
 /// Below this many rows, walking the trees together beats walking the rows together.
 const FEW_ROWS: usize = 8;
 
+/// A step of the plain walk costs about as much as making this many keys.
+const CELLS_PER_PLAIN_STEP: usize = 8;
+
 /// Rows times trees that are worth waking another thread for.
 const WALKS_PER_TASK: usize = 4096;
 
@@ -163,6 +166,24 @@ impl Model for Grove {
         let n_rows = x.n_rows();
         if n_rows < FEW_ROWS {
             return tamiz_core::predict_row_by_row(self, x, out);
+        }
+        if let [tree] = self.trees()
+            && self.packed[0].nodes.len() == tree.n_nodes()
+            && tree.splits.len() * CELLS_PER_PLAIN_STEP <= x.n_columns().max(CELLS_PER_PLAIN_STEP)
+        {
+            // A stump reads so few cells that making keys of all of them would cost more.
+            let rows = out.par_chunks_mut(self.n_outputs).enumerate().with_min_len(WALKS_PER_TASK);
+            rows.for_each(|(row, out)| {
+                let cell = |column| x.cell(row, column);
+                self.add_votes(
+                    tree,
+                    &self.packed[0],
+                    self.packed[0].nodes[tree.path(cell).last().unwrap_or(0)].test,
+                    cell,
+                    out,
+                );
+            });
+            return Ok(());
         }
         let fits_in_cache = (BLOCK_BYTES / (4 * self.layout.n_columns() + 8 * self.n_outputs)).max(FEW_ROWS);
         let n_threads = if n_rows * self.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };

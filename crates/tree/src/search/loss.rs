@@ -1,6 +1,6 @@
 //! The loss of many cuts at once. A side's loss is its weight times its impurity, and a cut's is the sum of its sides'.
 
-use fearless_simd::{Bytes, Select, Simd, SimdBase, SimdFloat, SimdMask, dispatch, f64x8, u64x8};
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, f64x8};
 
 use super::tally::Table;
 use super::{Amount, Rules};
@@ -186,23 +186,10 @@ fn load<S: Simd>(simd: S, cells: &[f64], at: usize) -> f64x8<S> {
     f64x8::from_slice(simd, &cells[at..at + LANES])
 }
 
-/// The base 2 logarithm of numbers from 1 up, to a few roundings, with the same bits on every CPU.
 #[inline(always)]
-fn log2<S: Simd>(x: f64x8<S>) -> f64x8<S> {
-    const MANTISSA: u64 = (1 << 52) - 1;
-    const TWO_TO_52: f64 = (1u64 << 52) as f64;
-    let bits: u64x8<S> = x.to_bits();
-    let mantissa: f64x8<S> = ((bits & MANTISSA) | 1f64.to_bits()).bitcast();
-    let biased_exponent: f64x8<S> = ((bits >> 52) | TWO_TO_52.to_bits()).bitcast();
-    let exponent = biased_exponent - (TWO_TO_52 + 1023.0);
-    let above = mantissa.simd_gt(std::f64::consts::SQRT_2);
-    let (mantissa, exponent) = (above.select(mantissa * 0.5, mantissa), above.select(exponent + 1.0, exponent));
-
-    // ln m = 2 (z + z³/3 + z⁵/5 + …) with z = (m - 1) / (m + 1). Here |z| < 0.172, so ten terms reach 2^-53.
-    let z = (mantissa - 1.0) / (mantissa + 1.0);
-    let mut series = z * 0.0;
-    for term in (0..10).rev() {
-        series = series * (z * z) + 2.0 * std::f64::consts::LOG2_E / f64::from(2 * term + 1);
+fn log2<S: Simd>(mut x: f64x8<S>) -> f64x8<S> {
+    for lane in x.as_mut_array() {
+        *lane = tamiz_core::simd::ln(*lane) * std::f64::consts::LOG2_E;
     }
-    exponent + z * series
+    x
 }

@@ -21,6 +21,7 @@ mod numeric;
 mod scan;
 mod tally;
 
+use rayon::prelude::*;
 use tamiz_core::random::{Generator, Rng};
 use tamiz_core::simd::Level;
 
@@ -41,6 +42,13 @@ pub(crate) struct Rules<'a> {
     pub(crate) n_drawn: usize,
     pub(crate) min_leaf: usize,
     pub(crate) level: Level,
+}
+
+impl Rules<'_> {
+    /// Whether a search draws no random number.
+    pub(crate) fn is_exhaustive(&self) -> bool {
+        self.n_drawn == self.columns.columns.len() && self.thresholds == Thresholds::Best
+    }
 }
 
 /// The best split so far. A row goes left if its entry in [`Search::chosen_ranks`] is at most `cut.rank`.
@@ -67,6 +75,7 @@ pub(crate) struct Search<A> {
     best: Option<Choice>,
     scanner: Scanner<A>,
     groups: Groups,
+    parts: Vec<Search<A>>,
 }
 
 impl<A: Amount> Search<A> {
@@ -94,6 +103,33 @@ impl<A: Amount> Search<A> {
             }
         }
         live.drain(n_varying..next);
+        self.best.take()
+    }
+
+    /// [`run`](Self::run) for a node that tries every column, with the columns in a fixed number of parallel parts.
+    pub(crate) fn run_in_parts(
+        &mut self,
+        rules: &Rules<'_>,
+        node: &NodeRows<A>,
+        live: &mut Vec<u32>,
+        generator: &Generator,
+    ) -> Option<Choice> {
+        const PARTS: usize = 4;
+        self.parts.resize_with(PARTS, Self::default);
+        let searches =
+            self.parts.par_iter_mut().zip(live.par_chunks(live.len().div_ceil(PARTS))).map(|(part, columns)| {
+                let mut columns = columns.to_vec();
+                (part.run(rules, node, &mut columns, &mut generator.clone()), columns)
+            });
+        let found: Vec<_> = searches.collect();
+        live.clear();
+        for (part, (choice, columns)) in found.into_iter().enumerate() {
+            live.extend(columns);
+            if choice.as_ref().is_some_and(|choice| scan::beats(choice.cut.loss, self.loss_to_beat())) {
+                self.best = choice;
+                std::mem::swap(&mut self.chosen_ranks, &mut self.parts[part].chosen_ranks);
+            }
+        }
         self.best.take()
     }
 
@@ -139,9 +175,7 @@ impl Choice {
             (Rule::Levels(levels), _) => return Split::Categorical { column, levels: Box::new(levels), missing },
             (Rule::Drawn(threshold), _) => threshold,
             (Rule::Midpoint, Domain::Numbers(values)) if above != numeric::MISSING_RIGHT => {
-                let (below, above) = (values.value(below), values.value(above));
-                // Between neighbouring floats the midpoint can round up, which would send `above` left.
-                Some(below.midpoint(above)).filter(|&middle| middle < above).unwrap_or(below)
+                Split::threshold_between(values.value(below), values.value(above))
             }
             (Rule::Midpoint, _) => f64::MAX,
         };

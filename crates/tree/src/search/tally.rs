@@ -17,7 +17,7 @@ const LONG_CHANNEL: usize = 32;
 
 /// A whole-number weight: `i32` for copies of unweighted rows, and `i64` for scaled weights.
 pub(crate) trait Amount:
-    SimdIntElement + Copy + Default + From<i32> + Add<Output = Self> + Sub<Output = Self> + Send
+    SimdIntElement + Copy + Default + From<i32> + Add<Output = Self> + Sub<Output = Self> + Send + Sync
 {
     const COUNTS_COPIES: bool;
     type Vector<S: Simd>: SimdInt<S, Element = Self>;

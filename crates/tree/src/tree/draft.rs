@@ -1,6 +1,6 @@
 //! A tree under construction, whose nodes are in any order.
 
-use super::{Leaves, Slot, Split, Tree};
+use super::{Contents, Leaves, Moments, Slot, Split, Tree};
 use crate::Criterion;
 
 #[derive(Debug, Clone, Default)]
@@ -69,5 +69,43 @@ impl Draft {
             });
         }
         Tree { slots, splits, leaves, criterion }
+    }
+}
+
+/// A regression tree that another algorithm builds, split by split. Its root is node 0.
+#[derive(Debug)]
+pub struct Sketch(Draft);
+
+impl Sketch {
+    /// A tree whose root is open.
+    pub fn new() -> Self {
+        let mut draft = Draft::default();
+        draft.restart();
+        Self(draft)
+    }
+
+    /// Splits an open node, and returns its left child. The right one is the next number.
+    pub fn divide(&mut self, node: usize, split: Split) -> usize {
+        self.0.divide(node, split)
+    }
+
+    /// Makes an open node a leaf.
+    pub fn close(&mut self, node: usize, weight: f64, value: f64) {
+        let leaf = self.0.leaves.push(&Contents::Values(Moments { weight, mean: value, deviation: 0.0 }));
+        self.0.nodes[node] = DraftNode::Leaf(leaf as u32);
+    }
+
+    /// The tree.
+    ///
+    /// # Panics
+    /// If a node is still open.
+    pub fn finish(mut self) -> Tree {
+        self.0.finish(Criterion::default())
+    }
+}
+
+impl Default for Sketch {
+    fn default() -> Self {
+        Self::new()
     }
 }

@@ -8,6 +8,7 @@ mod split;
 
 pub(crate) use contents::Leaves;
 pub use contents::{ClassWeight, Contents, Moments};
+pub use draft::Sketch;
 pub(crate) use draft::{Draft, DraftNode};
 pub use node::Node;
 pub use prune::PruningStep;

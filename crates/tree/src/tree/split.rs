@@ -57,6 +57,11 @@ pub struct LevelSet {
 }
 
 impl Split {
+    /// The threshold that parts two values: their midpoint, unless that rounds up to `above`.
+    pub fn threshold_between(below: f64, above: f64) -> f64 {
+        Some(below.midpoint(above)).filter(|&middle| middle < above).unwrap_or(below)
+    }
+
     /// The position of the column that it reads.
     #[inline]
     pub fn column(&self) -> usize {

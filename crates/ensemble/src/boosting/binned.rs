@@ -1,0 +1,194 @@
+//! The training rows as bytes: by column for dividing a leaf, and by row for histograms.
+//!
+//! Columns that are never away from their commonest bin in the same row, such as one-hot ones, share a byte, which is
+//! called a *lane*. Its value is 0 if all of them are at their commonest, and otherwise the one's offset plus its bin.
+
+use rayon::prelude::*;
+use tamiz_core::random::{self, Rng};
+use tamiz_core::{Features, memory};
+use tamiz_tree::Layout;
+
+use super::edges::{Edges, MISSING};
+
+/// Edges are learned from about this many rows, which is 250 for each bin.
+const EDGE_SAMPLE: usize = 64_000;
+
+/// The lanes of one group, whose histograms together are about the size of the first-level cache.
+pub(super) const GROUP: usize = 16;
+
+/// A column can share a lane if at most one row in this many is away from its commonest bin, or if it has two bins.
+const SPARSE: usize = 4;
+const LANES_TRIED: usize = 16;
+const CELLS_PER_PASS: usize = 1 << 12;
+const ROWS_PER_TASK: usize = 4096;
+
+pub(super) struct Feature {
+    pub(super) column: u32,
+    pub(super) edges: Edges,
+    pub(super) lane: usize,
+    /// Its bins are the lane's values from here on. If it has gaps, one more follows for them.
+    pub(super) offset: usize,
+    pub(super) has_gaps: bool,
+    /// The bin that a shared lane leaves out.
+    pub(super) implied: Option<usize>,
+}
+
+impl Feature {
+    pub(super) fn values(&self) -> std::ops::Range<usize> {
+        self.offset..self.offset + self.edges.n_bins() + usize::from(self.has_gaps)
+    }
+}
+
+/// Some lanes, row-major, and their features.
+pub(super) struct Group {
+    pub(super) lanes: std::ops::Range<usize>,
+    pub(super) rows: Vec<u8>,
+    /// How many values each lane uses.
+    pub(super) n_values: Vec<usize>,
+    pub(super) features: Vec<usize>,
+}
+
+pub(super) struct Binned {
+    pub(super) features: Vec<Feature>,
+    pub(super) lanes: Vec<Vec<u8>>,
+    pub(super) groups: Vec<Group>,
+}
+
+impl Binned {
+    /// Bins the listed rows, which are numbered by their place in the list from then on.
+    pub(super) fn new(
+        x: &Features<'_>,
+        layout: &Layout,
+        rows: &[usize],
+        weights: Option<&[f64]>,
+        max_bins: usize,
+    ) -> Self {
+        let edges = learn_edges(x, layout, rows, weights, max_bins);
+        let mut columns: Vec<Vec<u8>> = edges.iter().map(|_| memory::zeroed(rows.len())).collect();
+        let mut tasks: Vec<Vec<&mut [u8]>> = rows.chunks(ROWS_PER_TASK).map(|_| Vec::new()).collect();
+        columns.iter_mut().for_each(|bins| {
+            tasks.iter_mut().zip(bins.chunks_mut(ROWS_PER_TASK)).for_each(|(task, part)| task.push(part))
+        });
+        tasks.into_par_iter().zip(rows.par_chunks(ROWS_PER_TASK)).for_each(|(mut parts, rows)| {
+            let (width, pass_rows) = (edges.len(), CELLS_PER_PASS.div_ceil(edges.len()).next_multiple_of(8));
+            let mut cells = vec![0.0; pass_rows * width];
+            for (first, rows) in (0..).step_by(pass_rows).zip(rows.chunks(pass_rows)) {
+                x.read_listed_rows(rows, &mut cells[..rows.len() * width]);
+                for (column, (edges, bins)) in edges.iter().zip(&mut parts).enumerate() {
+                    edges.apply(&cells[column..rows.len() * width], width, &mut bins[first..first + rows.len()]);
+                }
+            }
+        });
+
+        let censuses: Vec<Census> =
+            columns.par_iter_mut().zip(&edges).map(|(bins, edges)| Census::take(bins, edges.n_bins())).collect();
+        let (mut features, mut lanes) = (Vec::new(), Vec::<Lane>::new());
+        for (column, ((bins, edges), census)) in (0..).zip(columns.into_iter().zip(edges).zip(censuses)) {
+            if census.n_elsewhere > 0 {
+                let (lane, offset, implied) =
+                    place(&mut lanes, bins, edges.n_bins() + usize::from(census.has_gaps), &census);
+                features.push(Feature { column, edges, lane, offset, has_gaps: census.has_gaps, implied });
+            }
+        }
+        // Even a narrow table gets two groups, for two threads.
+        let per_group = lanes.len().div_ceil(lanes.len().div_ceil(GROUP).next_multiple_of(2).max(2)).max(1);
+        let groups = lanes
+            .par_chunks(per_group)
+            .enumerate()
+            .map(|(group, own)| Group::new(group * per_group, own, &features))
+            .collect();
+        Self { features, lanes: lanes.into_iter().map(|lane| lane.values).collect(), groups }
+    }
+}
+
+fn learn_edges(
+    x: &Features<'_>,
+    layout: &Layout,
+    rows: &[usize],
+    weights: Option<&[f64]>,
+    max_bins: usize,
+) -> Vec<Edges> {
+    let (mut generator, chance) = (random::stream(0, 0), (EDGE_SAMPLE as f64 / rows.len() as f64).min(1.0));
+    let sampled: Vec<usize> = (0..rows.len()).filter(|_| generator.random_bool(chance)).collect();
+    let sample = x.select(&sampled.iter().map(|&at| rows[at]).collect::<Vec<_>>()).expect("the rows exist");
+    sample.map_columns(|column, cells| {
+        let weighted = cells.into_iter().zip(sampled.iter().map(|&at| weights.map_or(1.0, |weights| weights[at])));
+        let edges = Edges::learn(weighted, layout.n_levels(column), max_bins);
+        if edges.n_bins() > 1 || sampled.len() == rows.len() {
+            return edges;
+        }
+        // The sample may have missed a column's few other values.
+        let all = rows.iter().map(|&row| (x.cell(row, column), 1.0));
+        Edges::learn(all, layout.n_levels(column), max_bins)
+    })
+}
+
+struct Census {
+    has_gaps: bool,
+    commonest: u8,
+    n_elsewhere: usize,
+}
+
+impl Census {
+    /// Also moves the missing cells to the bin after the others.
+    fn take(bins: &mut [u8], n_bins: usize) -> Self {
+        let has_gaps = bins.contains(&MISSING);
+        bins.iter_mut().for_each(|bin| *bin = (*bin).min(n_bins as u8));
+        let mut counts = [0u32; 256];
+        bins.iter().step_by(bins.len().div_ceil(1024) | 1).for_each(|&bin| counts[usize::from(bin)] += 1);
+        let commonest = (0..=u8::MAX).max_by_key(|&bin| counts[usize::from(bin)]).unwrap_or(0);
+        Self { has_gaps, commonest, n_elsewhere: bins.iter().filter(|&&bin| bin != commonest).count() }
+    }
+}
+
+struct Lane {
+    values: Vec<u8>,
+    n_values: usize,
+    is_shared: bool,
+}
+
+/// Finds a lane for a column. Returns the lane, the column's offset there, and its implied bin.
+fn place(lanes: &mut Vec<Lane>, bins: Vec<u8>, n_values: usize, census: &Census) -> (usize, usize, Option<usize>) {
+    if n_values > 64 || (n_values > 2 && census.n_elsewhere * SPARSE > bins.len()) {
+        lanes.push(Lane { values: bins, n_values, is_shared: false });
+        return (lanes.len() - 1, 0, None);
+    }
+    let clashes = |lane: &Lane| {
+        let mut blocks = lane.values.chunks(ROWS_PER_TASK).zip(bins.chunks(ROWS_PER_TASK));
+        blocks.any(|(values, bins)| {
+            values
+                .iter()
+                .zip(bins)
+                .fold(false, |found, (&value, &bin)| found | (value != 0) & (bin != census.commonest))
+        })
+    };
+    let mut open = (0..lanes.len())
+        .rev()
+        .filter(|&at| lanes[at].is_shared && lanes[at].n_values + n_values <= 256)
+        .take(LANES_TRIED);
+    let at = open.find(|&at| !clashes(&lanes[at])).unwrap_or_else(|| {
+        lanes.push(Lane { values: vec![0; bins.len()], n_values: 1, is_shared: true });
+        lanes.len() - 1
+    });
+    let offset = lanes[at].n_values;
+    lanes[at].n_values += n_values;
+    for (value, &bin) in lanes[at].values.iter_mut().zip(&bins) {
+        *value = if bin == census.commonest { *value } else { bin.wrapping_add(offset as u8) };
+    }
+    (at, offset, Some(census.commonest.into()))
+}
+
+impl Group {
+    fn new(first: usize, lanes: &[Lane], features: &[Feature]) -> Self {
+        let (own, mut rows) = (first..first + lanes.len(), memory::zeroed::<u8>(lanes.len() * lanes[0].values.len()));
+        for (block, rows) in rows.chunks_mut(ROWS_PER_TASK * lanes.len()).enumerate() {
+            for (at, lane) in lanes.iter().enumerate() {
+                rows.chunks_exact_mut(lanes.len())
+                    .zip(&lane.values[block * ROWS_PER_TASK..])
+                    .for_each(|(row, &value)| row[at] = value);
+            }
+        }
+        let features = (0..features.len()).filter(|&at| own.contains(&features[at].lane)).collect();
+        Self { lanes: own, rows, n_values: lanes.iter().map(|lane| lane.n_values).collect(), features }
+    }
+}

@@ -1,0 +1,125 @@
+//! Cutting one column into bins.
+
+use tamiz_tree::{LevelSet, Side, Split};
+
+/// The bin of a missing cell, until [`Edges::n_bins`] is known.
+pub(super) const MISSING: u8 = u8::MAX;
+
+/// How a column's cells become bins.
+#[derive(Debug, Clone)]
+pub(super) enum Edges {
+    /// A number's bin is the count of the edges below it. The list is padded with infinity.
+    Numeric { edges: Box<[f64; 256]>, n_edges: usize },
+    /// Each level's bin. The rarest levels share the last.
+    Levels { bin_of_code: Vec<u8>, n_bins: usize },
+}
+
+impl Edges {
+    /// Takes ascending edges, at most 254.
+    pub(super) fn numeric(edges: &[f64]) -> Self {
+        Self::Numeric {
+            edges: Box::new(std::array::from_fn(|at| edges.get(at).copied().unwrap_or(f64::INFINITY))),
+            n_edges: edges.len(),
+        }
+    }
+
+    /// Bins of about equal weight. A value with more than a bin's share gets a bin to itself.
+    pub(super) fn learn(cells: impl Iterator<Item = (f64, f64)>, n_levels: Option<u32>, max_bins: usize) -> Self {
+        let mut distinct: Vec<(f64, f64)> =
+            cells.filter(|(cell, _)| !cell.is_nan()).map(|(cell, weight)| (cell + 0.0, weight)).collect();
+        distinct.sort_unstable_by_key(|(cell, _)| tamiz_tree::flip_negatives(cell.to_bits().cast_signed()));
+        distinct.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
+            next.0 == kept.0
+        });
+        if let Some(n_levels) = n_levels {
+            distinct.sort_by(|a, b| b.1.total_cmp(&a.1));
+            let n_bins = (n_levels as usize).clamp(1, max_bins);
+            let mut bin_of_code = vec![n_bins as u8 - 1; n_levels as usize];
+            distinct.iter().zip(0..n_bins as u8).for_each(|(&(code, _), bin)| bin_of_code[code as usize] = bin);
+            return Self::Levels { bin_of_code, n_bins };
+        }
+
+        let total: f64 = distinct.iter().map(|(_, weight)| weight).sum();
+        let is_heavy = |weight: f64| weight * max_bins as f64 >= total;
+        let mut light_left: f64 = distinct.iter().map(|&(_, weight)| weight).filter(|&weight| !is_heavy(weight)).sum();
+        let mut heavy_left = distinct.iter().filter(|(_, weight)| is_heavy(*weight)).count();
+        let (mut edges, mut filled) = (Vec::new(), 0.0);
+        for (at, pair) in distinct.windows(2).enumerate() {
+            let (&[(below, weight), (above, next_weight)], bins_left) = (pair, max_bins - edges.len()) else {
+                continue;
+            };
+            heavy_left -= usize::from(is_heavy(weight));
+            filled += if is_heavy(weight) { 0.0 } else { weight };
+            let fair = light_left / bins_left.saturating_sub(heavy_left).max(1) as f64;
+            let is_full = is_heavy(weight) || filled >= if is_heavy(next_weight) { fair / 2.0 } else { fair };
+            if bins_left > 1 && (is_full || distinct.len() - at <= bins_left) {
+                edges.push(Split::threshold_between(below, above));
+                light_left -= std::mem::take(&mut filled);
+            }
+        }
+        Self::numeric(&edges)
+    }
+
+    /// The number of bins for cells that are present.
+    pub(super) fn n_bins(&self) -> usize {
+        match self {
+            Self::Numeric { n_edges, .. } => n_edges + 1,
+            Self::Levels { n_bins, .. } => *n_bins,
+        }
+    }
+
+    /// Bins every `stride`-th of `cells`.
+    #[inline]
+    pub(super) fn apply(&self, cells: &[f64], stride: usize, bins: &mut [u8]) {
+        /// Searches that advance together, so that each one's wait for memory is hidden.
+        const TOGETHER: usize = 8;
+        match self {
+            Self::Levels { bin_of_code, .. } => {
+                bins.iter_mut().zip(cells.iter().step_by(stride)).for_each(|(bin, &code)| {
+                    *bin = if code.is_nan() { MISSING } else { bin_of_code[code as usize] };
+                })
+            }
+            Self::Numeric { edges, n_edges } => {
+                let last = cells.len() - 1;
+                for (chunk, bins) in bins.chunks_mut(TOGETHER).enumerate() {
+                    let cells: [f64; TOGETHER] =
+                        std::array::from_fn(|lane| cells[((chunk * TOGETHER + lane) * stride).min(last)]);
+                    let (mut found, mut step) = ([0u8; TOGETHER], ((n_edges + 1).next_power_of_two() / 2) as u8);
+                    while step > 0 {
+                        for (found, &cell) in found.iter_mut().zip(&cells) {
+                            *found = std::hint::select_unpredictable(
+                                edges[usize::from(*found | (step - 1))] < cell,
+                                *found | step,
+                                *found,
+                            );
+                        }
+                        step /= 2;
+                    }
+                    bins.iter_mut()
+                        .zip(found)
+                        .zip(cells)
+                        .for_each(|((bin, found), cell)| *bin = if cell.is_nan() { MISSING } else { found });
+                }
+            }
+        }
+    }
+
+    /// The split that sends each bin the way that `side` says. Unlisted levels go to `heavier`.
+    pub(super) fn split(&self, column: u32, side: impl Fn(usize) -> Side, missing: Side, heavier: Side) -> Split {
+        match self {
+            Self::Numeric { edges, n_edges } => {
+                let n_left = (0..=*n_edges).take_while(|&bin| side(bin) == Side::Left).count();
+                Split::Numeric { column, missing, threshold: edges[n_left - 1].min(f64::MAX) }
+            }
+            Self::Levels { bin_of_code, .. } => {
+                let codes = (0..)
+                    .zip(bin_of_code)
+                    .filter(|&(_, &bin)| side(bin.into()) != heavier)
+                    .map(|(code, _)| code)
+                    .collect();
+                Split::Categorical { column, missing, levels: Box::new(LevelSet { codes, side: heavier.other() }) }
+            }
+        }
+    }
+}

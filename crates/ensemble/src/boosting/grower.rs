@@ -1,0 +1,205 @@
+//! Growing one tree, always at the leaf with the largest gain.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use tamiz_tree::{Side, Sketch};
+
+use super::BoostingSettings;
+use super::binned::Binned;
+use super::histogram::{self, Histogram, Sums};
+use super::split::{Candidate, Judge, Scan};
+
+/// Rows that one task divides.
+const ROWS_PER_TASK: usize = 1 << 15;
+
+/// The most leaves that keep their histogram while they wait. The others are counted again if they are split.
+const KEPT_HISTOGRAM_BYTES: usize = 256 << 20;
+
+pub(super) struct Leaf {
+    pub(super) node: usize,
+    /// Its part of [`Grower::rows`].
+    pub(super) rows: Range<usize>,
+    depth: usize,
+    total: Sums,
+    best: Option<Candidate>,
+    /// One for each group, or none.
+    histograms: Vec<Histogram>,
+}
+
+/// The memory of growing, kept from tree to tree.
+#[derive(Default)]
+pub(super) struct Grower {
+    /// The tree's rows, leaf by leaf.
+    pub(super) rows: Vec<u32>,
+    moved: Vec<u32>,
+    spare: Vec<Vec<Histogram>>,
+    scans: Vec<Scan>,
+}
+
+/// What one tree is grown from.
+#[derive(Clone, Copy)]
+pub(super) struct Task<'a> {
+    pub(super) binned: &'a Binned,
+    pub(super) settings: &'a BoostingSettings,
+    pub(super) judge: Judge,
+    pub(super) of_row: &'a [Sums],
+    pub(super) allowed: &'a [bool],
+    /// Whether other threads are likely to be free.
+    pub(super) is_alone: bool,
+}
+
+impl Grower {
+    /// Grows a tree on `self.rows`, whose sums are `total`. `credit` gets each split's column and gain.
+    pub(super) fn grow(
+        &mut self,
+        task: Task<'_>,
+        total: Sums,
+        mut credit: impl FnMut(u32, f64),
+    ) -> (Sketch, Vec<Leaf>) {
+        self.scans.resize_with(task.binned.groups.len(), Scan::default);
+        let max_kept = (KEPT_HISTOGRAM_BYTES / (task.binned.lanes.len() * size_of::<[Sums; 256]>()).max(1)).max(2);
+        let (mut sketch, mut leaves) = (Sketch::new(), vec![Leaf::new(0, 0..self.rows.len(), 0, total)]);
+        self.search(task, &mut leaves[0], None);
+        while leaves.len() < task.settings.max_leaves {
+            let gains = leaves.iter().enumerate().filter_map(|(at, leaf)| Some((at, leaf.best.as_ref()?.gain)));
+            let Some((at, _)) = gains.reduce(|best, next| if next.1 > best.1 { next } else { best }) else { break };
+            let mut parent = leaves.swap_remove(at);
+            let Some(best) = parent.best.take() else { break };
+            credit(task.binned.features[best.feature].column, best.gain);
+
+            let [mut small, mut large] = self.divide(task, &parent, &best, &mut sketch);
+            if small.rows.len() > large.rows.len() {
+                std::mem::swap(&mut small, &mut large);
+            }
+            large.histograms = parent.histograms;
+            if leaves.len() + 2 < task.settings.max_leaves && large.can_split(task) {
+                let has_parents = !large.histograms.is_empty();
+                self.search(task, &mut small, has_parents.then_some(&mut large));
+                if !has_parents {
+                    self.search(task, &mut large, None);
+                }
+            }
+            for mut child in [small, large] {
+                if child.best.is_none() || leaves.len() >= max_kept {
+                    self.recycle(&mut child);
+                }
+                leaves.push(child);
+            }
+        }
+        leaves.iter_mut().for_each(|leaf| self.recycle(leaf));
+        (sketch, leaves)
+    }
+
+    fn recycle(&mut self, leaf: &mut Leaf) {
+        self.spare.extend(Some(std::mem::take(&mut leaf.histograms)).filter(|histograms| !histograms.is_empty()));
+    }
+
+    /// Counts `leaf` and finds its best split. A `sibling` that holds their parent's histograms gets its own, and its split.
+    fn search(&mut self, task: Task<'_>, leaf: &mut Leaf, mut sibling: Option<&mut Leaf>) {
+        let (groups, rows) = (&task.binned.groups, &self.rows[leaf.rows.clone()]);
+        leaf.histograms = self.spare.pop().unwrap_or_else(|| vec![Histogram::new(); groups.len()]);
+        let totals = [leaf.can_split(task).then_some(leaf.total), sibling.as_ref().map(|sibling| sibling.total)];
+        let mut parents = sibling.iter_mut().flat_map(|sibling| &mut sibling.histograms);
+        let jobs: Vec<_> =
+            groups.iter().zip(&mut leaf.histograms).zip(&mut self.scans).map(|job| (job, parents.next())).collect();
+        let found = jobs.into_par_iter().with_min_len(if task.is_alone { 1 } else { usize::MAX }).map(
+            |(((group, own), scan), mut parent)| {
+                histogram::build(group, rows, task.of_row, own);
+                parent.iter_mut().for_each(|parent| histogram::subtract(group, parent, own));
+                let mut best = |histogram: Option<&mut Histogram>, total| {
+                    task.judge.best(
+                        task.binned,
+                        group,
+                        histogram?,
+                        Option::<Sums>::as_ref(&total).copied()?,
+                        task.allowed,
+                        scan,
+                    )
+                };
+                [best(Some(own), totals[0]), best(parent, totals[1])]
+            },
+        );
+        let better = |a: Option<Candidate>, b: Option<Candidate>| match (a, b) {
+            (Some(a), Some(b)) => Some(if (b.gain, a.feature) > (a.gain, b.feature) { b } else { a }),
+            (a, b) => a.or(b),
+        };
+        let [own, siblings] = found.reduce(|| [None, None], |[a, b], [c, d]| [better(a, c), better(b, d)]);
+        leaf.best = own;
+        if let Some(sibling) = sibling {
+            sibling.best = siblings;
+        }
+    }
+
+    /// Adds the split to the sketch, and divides the leaf's rows.
+    fn divide(&mut self, task: Task<'_>, parent: &Leaf, best: &Candidate, sketch: &mut Sketch) -> [Leaf; 2] {
+        let (feature, right) = (&task.binned.features[best.feature], parent.total - best.left);
+        let heavier = if task.judge.hessian(right) > task.judge.hessian(best.left) { Side::Right } else { Side::Left };
+        let missing = best.missing.unwrap_or(heavier);
+        let side = |bin: usize| match best
+            .places
+            .as_ref()
+            .map_or(Some(bin), |places| places.get(bin).map(|&place| place.into()))
+        {
+            Some(place) if bin < feature.edges.n_bins() => {
+                if place <= best.place {
+                    Side::Left
+                } else {
+                    Side::Right
+                }
+            }
+            _ => missing,
+        };
+        let left = sketch.divide(parent.node, feature.edges.split(feature.column, side, missing, heavier));
+
+        let mut goes_left = [feature.implied.is_some_and(|implied| side(implied) == Side::Left); 256];
+        goes_left[feature.values()]
+            .iter_mut()
+            .enumerate()
+            .for_each(|(bin, goes_left)| *goes_left = side(bin) == Side::Left);
+        let middle =
+            parent.rows.start + self.partition(parent.rows.clone(), &task.binned.lanes[feature.lane], &goes_left);
+        debug_assert_eq!((middle - parent.rows.start) as i64, task.judge.rows(best.left));
+        [
+            Leaf::new(left, parent.rows.start..middle, parent.depth + 1, best.left),
+            Leaf::new(left + 1, middle..parent.rows.end, parent.depth + 1, right),
+        ]
+    }
+
+    /// Moves the rows that go left to the front, keeping both parts in order, and returns how many they are.
+    fn partition(&mut self, range: Range<usize>, lane: &[u8], goes_left: &[bool; 256]) -> usize {
+        self.moved.resize(self.rows.len(), 0);
+        let (rows, moved) = (&mut self.rows[range.clone()], &mut self.moved[range]);
+        let sifted =
+            rows.par_chunks_mut(ROWS_PER_TASK).zip(moved.par_chunks_mut(ROWS_PER_TASK)).map(|(rows, moved)| {
+                let (moved, mut n_left) = (&mut moved[..rows.len()], 0);
+                for at in 0..rows.len() {
+                    let row = rows[at];
+                    (rows[n_left], moved[at - n_left]) = (row, row);
+                    n_left += usize::from(goes_left[usize::from(lane[row as usize])]);
+                }
+                (n_left, rows.len() - n_left)
+            });
+        let (sifted, mut end): (Vec<(usize, usize)>, usize) = (sifted.collect(), 0);
+        for (start, &(n_left, _)) in (0..).step_by(ROWS_PER_TASK).zip(&sifted) {
+            rows.copy_within(start..start + n_left, end);
+            end += n_left;
+        }
+        let n_left = end;
+        for (moved, &(_, n_right)) in moved.chunks(ROWS_PER_TASK).zip(&sifted) {
+            rows[end..end + n_right].copy_from_slice(&moved[..n_right]);
+            end += n_right;
+        }
+        n_left
+    }
+}
+
+impl Leaf {
+    fn new(node: usize, rows: Range<usize>, depth: usize, total: Sums) -> Self {
+        Self { node, rows, depth, total, best: None, histograms: Vec::new() }
+    }
+
+    fn can_split(&self, task: Task<'_>) -> bool {
+        self.rows.len() / 2 >= task.settings.min_samples_leaf && task.settings.max_depth != Some(self.depth)
+    }
+}

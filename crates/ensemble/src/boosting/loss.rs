@@ -1,0 +1,193 @@
+//! What boosting minimises: its start, its gradients, and the value of a leaf.
+
+use fearless_simd::dispatch;
+use serde::{Deserialize, Serialize};
+use tamiz_core::statistics::quantiles;
+use tamiz_core::{Error, Result, simd};
+
+/// The largest Newton step in log odds. A rare class has a tiny hessian, and its raw step would overshoot by hundreds.
+/// From a step of 4 past the optimum, the next ones come back.
+const MAX_LOG_ODDS_STEP: f64 = 4.0;
+
+/// The log odds of a class that has no rows, which gives it probability 0.
+pub(super) const ABSENT: f64 = -1e30;
+
+/// What a [`GradientBoostingRegressor`](super::GradientBoostingRegressor) minimises.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Loss {
+    /// Half the squared error, which aims at the mean.
+    #[default]
+    Squared,
+    /// The absolute error, which aims at the median.
+    Absolute,
+    /// Half the squared error up to this size of error, and linear beyond it.
+    Huber(f64),
+    /// The pinball loss, which aims at this quantile.
+    Quantile(f64),
+}
+
+impl Loss {
+    pub(super) fn check(self) -> Result<()> {
+        match self {
+            Self::Huber(size) => {
+                Error::require(size > 0.0 && size.is_finite(), "Huber's threshold", size, "above 0 and finite")
+            }
+            Self::Quantile(share) => {
+                Error::require(share > 0.0 && share < 1.0, "the quantile", share, "between 0 and 1")
+            }
+            Self::Squared | Self::Absolute => Ok(()),
+        }
+    }
+
+    /// The loss and its gradient, for a prediction that is `excess` above the target.
+    #[inline(always)]
+    fn at(self, excess: f64) -> (f64, f64) {
+        let gradient = match self {
+            Self::Squared => return (excess * excess / 2.0, excess),
+            Self::Huber(size) => {
+                let clamped = excess.max(-size).min(size);
+                return (clamped * (excess - clamped / 2.0), clamped);
+            }
+            _ if excess == 0.0 => 0.0,
+            Self::Absolute => excess.signum(),
+            Self::Quantile(share) => f64::from(u8::from(excess > 0.0)) - share,
+        };
+        (gradient * excess, gradient)
+    }
+
+    /// The constant that fits weighted residuals best, where a Newton step cannot find it.
+    fn best_constant(self, residuals: Vec<f64>, weights: Option<&[f64]>) -> f64 {
+        let share = if let Self::Quantile(share) = self { share } else { 0.5 };
+        let quantile = quantiles(residuals.clone(), weights, &[share]).map_or(0.0, |found| found[0]);
+        let Self::Huber(size) = self else { return quantile };
+        // One step from the median (Friedman, 2001, section 4.4).
+        let weight = |at: usize| weights.map_or(1.0, |weights| weights[at]);
+        let total: f64 = (0..residuals.len()).map(weight).sum();
+        quantile
+            + residuals
+                .iter()
+                .enumerate()
+                .map(|(at, residual)| weight(at) / total * (residual - quantile).clamp(-size, size))
+                .sum::<f64>()
+    }
+}
+
+/// The targets and weights of some rows, with their loss.
+pub(super) struct Objective {
+    pub(super) targets: OwnTargets,
+    pub(super) weights: Option<Vec<f64>>,
+}
+
+pub(super) enum OwnTargets {
+    Classes { classes: Vec<u32>, n_classes: usize },
+    Values(Vec<f64>, Loss),
+}
+
+/// Two classes need one score, the log odds of the second.
+pub(super) fn n_scores(n_outputs: usize) -> usize {
+    if n_outputs == 2 { 1 } else { n_outputs }
+}
+
+impl Objective {
+    #[inline(always)]
+    fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    pub(super) fn n_rows(&self) -> usize {
+        match &self.targets {
+            OwnTargets::Classes { classes, .. } => classes.len(),
+            OwnTargets::Values(values, _) => values.len(),
+        }
+    }
+
+    /// The best constant scores.
+    pub(super) fn start(&self) -> Vec<f64> {
+        let total: f64 = (0..self.n_rows()).map(|row| self.weight(row)).sum();
+        match &self.targets {
+            OwnTargets::Values(values, Loss::Squared) => {
+                vec![values.iter().enumerate().map(|(row, value)| self.weight(row) / total * value).sum()]
+            }
+            OwnTargets::Values(values, loss) => vec![loss.best_constant(values.clone(), self.weights.as_deref())],
+            OwnTargets::Classes { classes, n_classes } => {
+                let mut weights = vec![0.0; *n_classes];
+                classes.iter().enumerate().for_each(|(row, &class)| weights[class as usize] += self.weight(row));
+                let logs: Vec<f64> = weights.iter().map(|weight| (weight.ln() - total.ln()).max(ABSENT)).collect();
+                if let [first, second] = logs[..] { vec![second - first] } else { logs }
+            }
+        }
+    }
+
+    pub(super) fn max_step(&self) -> f64 {
+        if let OwnTargets::Classes { .. } = self.targets { MAX_LOG_ODDS_STEP } else { f64::INFINITY }
+    }
+
+    /// For the rows from `first` on: fills `normalisers` with the log of the sum of each row's odds, and returns the
+    /// weighted sum of the loss.
+    pub(super) fn evaluate(&self, scores: &[Vec<f64>], first: usize, normalisers: &mut [f64]) -> f64 {
+        let (rows, mut losses) = (first..first + normalisers.len(), vec![0.0; normalisers.len()]);
+        dispatch!(simd::level(), _ => match &self.targets {
+            OwnTargets::Values(values, loss) => {
+                losses.iter_mut().zip(&scores[0][rows.clone()]).zip(&values[rows.clone()]).for_each(|((out, score), value)| *out = loss.at(score - value).0);
+            }
+            OwnTargets::Classes { classes, n_classes } => {
+                // Of two classes, the first has score 0.
+                let zeros = vec![0.0; if *n_classes == 2 { rows.len() } else { 0 }];
+                let all: Vec<&[f64]> = (*n_classes == 2).then_some(&zeros[..]).into_iter().chain(scores.iter().map(|own| &own[rows.clone()])).collect();
+                normalisers.fill(f64::MIN);
+                for own in &all {
+                    normalisers.iter_mut().zip(*own).for_each(|(best, &score)| *best = if score > *best { score } else { *best });
+                }
+                for own in &all {
+                    for ((odds, best), score) in losses.iter_mut().zip(&*normalisers).zip(*own) {
+                        *odds += simd::exp(score - best);
+                    }
+                }
+                for (best, &odds) in normalisers.iter_mut().zip(&losses) {
+                    *best += simd::ln(odds);
+                }
+                for (at, (loss, &class)) in losses.iter_mut().zip(&classes[rows.clone()]).enumerate() {
+                    *loss = (normalisers[at] - all[class as usize][at]).min(-f64::MIN_POSITIVE.ln());
+                }
+            }
+        });
+        losses.iter().zip(rows).map(|(loss, row)| loss * self.weight(row)).sum()
+    }
+
+    /// Fills `out` with the weighted gradient and hessian of one score, for the rows from `first` on.
+    pub(super) fn derive(&self, score: usize, scores: &[f64], normalisers: &[f64], first: usize, out: &mut [[f64; 2]]) {
+        let (scores, normalisers) = (&scores[first..], &normalisers[first..]);
+        dispatch!(simd::level(), _ => match &self.targets {
+            OwnTargets::Values(values, loss) => {
+                out.iter_mut().zip(scores).zip(&values[first..]).for_each(|((out, score), value)| *out = [loss.at(score - value).1, 1.0]);
+            }
+            OwnTargets::Classes { classes, n_classes } => {
+                // All classes step at once, so each step is shortened (Friedman, 2001, section 4.6).
+                let (own, damping) = if *n_classes == 2 { (1, 1.0) } else { (score as u32, *n_classes as f64 / (*n_classes as f64 - 1.0).max(1.0)) };
+                for (((out, score), normaliser), &class) in out.iter_mut().zip(scores).zip(normalisers).zip(&classes[first..]) {
+                    let probability = simd::exp(score - normaliser);
+                    *out = [probability - f64::from(u8::from(class == own)), damping * probability * (1.0 - probability)];
+                }
+            }
+        });
+        if let Some(weights) = &self.weights {
+            out.iter_mut().zip(&weights[first..]).for_each(|(out, weight)| *out = out.map(|part| part * weight));
+        }
+    }
+
+    /// A leaf's step, from sums that were never rounded to fixed point.
+    pub(super) fn step(&self, rows: &[u32], scores: &[f64], derivatives: &[[f64; 2]], l2: f64) -> f64 {
+        if let OwnTargets::Values(values, loss @ (Loss::Absolute | Loss::Huber(_) | Loss::Quantile(_))) = &self.targets
+        {
+            let weights: Option<Vec<f64>> =
+                self.weights.as_ref().map(|weights| rows.iter().map(|&row| weights[row as usize]).collect());
+            return loss.best_constant(
+                rows.iter().map(|&row| values[row as usize] - scores[row as usize]).collect(),
+                weights.as_deref(),
+            );
+        }
+        let [gradient, hessian] =
+            rows.iter().map(|&row| derivatives[row as usize]).fold([0.0; 2], |[g, h], [dg, dh]| [g + dg, h + dh]);
+        if gradient == 0.0 { 0.0 } else { (-gradient / (hessian + l2)).clamp(-self.max_step(), self.max_step()) }
+    }
+}

@@ -1,0 +1,26 @@
+//! Gradient boosting on histograms (Friedman, 2001; Ke and others, 2017).
+//!
+//! | File, in the order that the data flows | Job |
+//! |---|---|
+//! | `learner` | the settings |
+//! | `edges`, `binned` | each column as at most 256 bins, and those packed for histograms |
+//! | `loss` | gradients, hessians and leaf values |
+//! | `histogram`, `split` | a leaf's sums in each bin, and its best split |
+//! | `grower` | one tree, leaf by leaf |
+//! | `fit` | the rounds, and early stopping |
+//! | `model`, `lanes` | the fitted model, and its fast batches |
+
+mod binned;
+mod edges;
+mod fit;
+mod grower;
+mod histogram;
+mod lanes;
+mod learner;
+mod loss;
+mod model;
+mod split;
+
+pub use self::learner::{BoostingLearner, BoostingSettings, GradientBoosting, GradientBoostingRegressor};
+pub use self::loss::Loss;
+pub use self::model::BoostingModel;

@@ -1,0 +1,239 @@
+//! A fitted gradient boosting model.
+
+use std::sync::Arc;
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tamiz_core::{
+    ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, most_likely, scratch, simd,
+};
+use tamiz_tree::{Contents, Grove, Layout, Tree, Voting};
+
+use super::BoostingSettings;
+use super::lanes::{LANES, LaneTrees};
+use super::loss::n_scores;
+use crate::member::softmax;
+use crate::staged::Rounds;
+
+/// Blocks of rows times trees that are worth a task.
+const WORK_PER_TASK: usize = 512;
+
+/// The mean loss before the first round and after each one.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct History {
+    train: Vec<f64>,
+    validation: Vec<f64>,
+}
+
+impl History {
+    pub(super) fn record(&mut self, train: f64, validation: Option<f64>) {
+        self.train.push(train);
+        self.validation.extend(validation);
+    }
+
+    /// The number of rounds, from 1, with the lowest validation loss.
+    pub(super) fn best_round(&self) -> usize {
+        1 + most_likely(&self.validation.iter().skip(1).map(|loss| -loss).collect::<Vec<_>>())
+    }
+}
+
+/// A fitted [`GradientBoosting`](super::GradientBoosting) or its regressor. [`Staged`](crate::Staged) gives its
+/// predictions after each round.
+#[derive(Debug, Clone)]
+pub struct BoostingModel {
+    stored: Arc<Stored>,
+    lanes: Option<Arc<LaneTrees>>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Stored {
+    settings: BoostingSettings,
+    n_classes: Option<usize>,
+    start: Vec<f64>,
+    /// Round after round, a tree for each score. A leaf's mean is its step, and its weight its number of rows.
+    trees: Grove,
+    column_gains: Vec<f64>,
+    history: History,
+}
+
+pub(super) fn leaf_value(leaf: &Contents<'_>) -> f64 {
+    if let Contents::Values(moments) = leaf { moments.mean } else { 0.0 }
+}
+
+#[inline]
+pub(super) fn value_of(tree: &Tree, cell: impl Fn(usize) -> f64) -> f64 {
+    leaf_value(&tree.leaf_for(cell))
+}
+
+impl BoostingModel {
+    pub(super) fn new(
+        settings: BoostingSettings,
+        n_classes: Option<usize>,
+        start: Vec<f64>,
+        trees: Vec<Tree>,
+        layout: Layout,
+        column_gains: Vec<f64>,
+        history: History,
+    ) -> Result<Self> {
+        Self::from_stored(Stored {
+            settings,
+            n_classes,
+            start,
+            trees: Grove::new(trees, layout, 1, Voting::Mean)?,
+            column_gains,
+            history,
+        })
+    }
+
+    fn from_stored(stored: Stored) -> Result<Self> {
+        let Stored { n_classes, start, trees, column_gains, .. } = &stored;
+        let shaped = !start.is_empty()
+            && start.len() == n_scores(n_classes.unwrap_or(1))
+            && trees.trees().len().is_multiple_of(start.len());
+        let finite = start.iter().all(|score| score.abs() <= 2e300)
+            && column_gains.iter().all(|&gain| gain >= 0.0 && gain.is_finite());
+        Error::require_stored(shaped && finite, "its trees and scores do not fit together")?;
+        Ok(Self { lanes: LaneTrees::new(trees.trees(), trees.layout()).map(Arc::new), stored: Arc::new(stored) })
+    }
+
+    /// The settings that it was fitted with.
+    pub fn settings(&self) -> &BoostingSettings {
+        &self.stored.settings
+    }
+
+    /// The number of rounds that were kept.
+    pub fn n_rounds(&self) -> usize {
+        self.trees().len() / self.start().len()
+    }
+
+    /// The scores before the first round: one for regression or for two classes, and otherwise one for each class.
+    pub fn start(&self) -> &[f64] {
+        &self.stored.start
+    }
+
+    /// Round after round, a tree for each score. A leaf's mean is what it adds, and its weight is its number of rows.
+    pub fn trees(&self) -> &[Tree] {
+        self.stored.trees.trees()
+    }
+
+    /// The mean training loss before the first round, and after each round that was run.
+    pub fn train_losses(&self) -> &[f64] {
+        &self.stored.history.train
+    }
+
+    /// The same for the validation rows. It is empty if there were none.
+    pub fn validation_losses(&self) -> &[f64] {
+        &self.stored.history.validation
+    }
+
+    /// Turns one row's scores into its outputs.
+    #[inline]
+    fn finish(&self, scores: impl Iterator<Item = f64>, out: &mut [f64]) {
+        let n_fixed = out.len() - self.start().len();
+        out[..n_fixed].fill(0.0);
+        out[n_fixed..].iter_mut().zip(scores).for_each(|(out, score)| *out = score);
+        if self.stored.n_classes.is_some() {
+            softmax(out);
+        }
+    }
+}
+
+impl Model for BoostingModel {
+    fn n_outputs(&self) -> usize {
+        self.stored.n_classes.unwrap_or(1)
+    }
+
+    fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
+        scratch::with_zeros(self.start().len(), |scores| {
+            scores.copy_from_slice(self.start());
+            for round in self.trees().chunks(scores.len()) {
+                scores
+                    .iter_mut()
+                    .zip(round)
+                    .for_each(|(score, tree)| *score += value_of(tree, |column| row.cells()[column]));
+            }
+            self.finish(scores.iter().copied(), out);
+        });
+        Ok(())
+    }
+
+    fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
+        let (width, n_outputs) = (x.n_columns(), self.n_outputs());
+        let blocks =
+            out.par_chunks_mut(LANES * n_outputs).enumerate().with_min_len(WORK_PER_TASK.div_ceil(self.trees().len()));
+        blocks.try_for_each_init(
+            <(Vec<f64>, Vec<[u8; LANES]>, Vec<[f64; LANES]>)>::default,
+            |(buffer, bins, scores), (block, out)| {
+                let cells = x.rows(block * LANES..block * LANES + out.len() / n_outputs, buffer);
+                let Some(lanes) = &self.lanes else {
+                    return cells
+                        .chunks_exact(width)
+                        .zip(out.chunks_exact_mut(n_outputs))
+                        .try_for_each(|(cells, out)| self.predict_row(Row::new(cells), out));
+                };
+                scores.clear();
+                scores.extend(self.start().iter().map(|&score| [score; LANES]));
+                lanes.add(cells, width, bins, scores);
+                dispatch!(simd::level(), _ => for (lane, out) in out.chunks_exact_mut(n_outputs).enumerate() {
+                    self.finish(scores.iter().map(|scores| scores[lane]), out);
+                });
+                Ok(())
+            },
+        )
+    }
+
+    fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
+        Error::require_stored(has_classes == self.stored.n_classes.is_some(), "it is of the other task")?;
+        self.stored.trees.check(schema, false)
+    }
+}
+
+impl Rounds for BoostingModel {
+    fn for_each_round(&self, x: &Features<'_>, visit: &mut dyn FnMut(&[f64])) -> Result<()> {
+        let (mut scores, mut outputs) = (self.start().repeat(x.n_rows()), vec![0.0; x.n_rows() * self.n_outputs()]);
+        for round in self.trees().chunks(self.start().len()) {
+            let rows = scores.par_chunks_mut(round.len()).zip(outputs.par_chunks_mut(self.n_outputs())).enumerate();
+            rows.with_min_len(WORK_PER_TASK).for_each(|(row, (scores, out))| {
+                scores
+                    .iter_mut()
+                    .zip(round)
+                    .for_each(|(score, tree)| *score += value_of(tree, |column| x.cell(row, column)));
+                self.finish(scores.iter().copied(), out);
+            });
+            visit(&outputs);
+        }
+        Ok(())
+    }
+}
+
+impl ColumnImportance for BoostingModel {
+    fn column_importances(&self, n_columns: usize) -> Vec<f64> {
+        let (gains, total) = (&self.stored.column_gains, self.stored.column_gains.iter().sum::<f64>());
+        (0..n_columns)
+            .map(|column| gains.get(column).filter(|_| total > 0.0).map_or(0.0, |gain| gain / total))
+            .collect()
+    }
+}
+
+impl NamedKind for BoostingModel {
+    const KIND: &'static str = "boosting";
+}
+
+impl PartialEq for BoostingModel {
+    fn eq(&self, other: &Self) -> bool {
+        self.stored == other.stored
+    }
+}
+
+impl Serialize for BoostingModel {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.stored.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for BoostingModel {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_stored(Stored::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
