@@ -1,6 +1,6 @@
-//! Large buffers that are cheap to touch for the first time.
+//! Hints to the memory system, which change speed and never contents.
 
-#![allow(unsafe_code, reason = "one system call, which makes filling a large new buffer several times faster")]
+#![allow(unsafe_code, reason = "a system call and an instruction that are only hints")]
 
 /// `len` zeros, in huge pages where Linux gives them only on request.
 ///
@@ -19,4 +19,16 @@ pub fn zeroed<T: Copy + Default>(len: usize) -> Vec<T> {
         }
     }
     buffer
+}
+
+/// Starts fetching `items[index]` into the cache, where the CPU can.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing that the program sees, and cannot fault at any address.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    let _ = address;
 }

@@ -1,9 +1,14 @@
 //! Cutting one column into bins.
 
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, f64x8};
+use tamiz_core::simd;
 use tamiz_tree::{LevelSet, Side, Split};
 
 /// The bin of a missing cell, until [`Edges::n_bins`] is known.
 pub(super) const MISSING: u8 = u8::MAX;
+
+/// The 256 edges are searched as 16 runs of 16: first for the run, and then within it.
+const RUN: usize = 16;
 
 /// How a column's cells become bins.
 #[derive(Debug, Clone)]
@@ -72,35 +77,20 @@ impl Edges {
     /// Bins every `stride`-th of `cells`.
     #[inline]
     pub(super) fn apply(&self, cells: &[f64], stride: usize, bins: &mut [u8]) {
-        /// Searches that advance together, so that each one's wait for memory is hidden.
-        const TOGETHER: usize = 8;
         match self {
             Self::Levels { bin_of_code, .. } => {
                 bins.iter_mut().zip(cells.iter().step_by(stride)).for_each(|(bin, &code)| {
                     *bin = if code.is_nan() { MISSING } else { bin_of_code[code as usize] };
                 })
             }
-            Self::Numeric { edges, n_edges } => {
-                let last = cells.len() - 1;
-                for (chunk, bins) in bins.chunks_mut(TOGETHER).enumerate() {
-                    let cells: [f64; TOGETHER] =
-                        std::array::from_fn(|lane| cells[((chunk * TOGETHER + lane) * stride).min(last)]);
-                    let (mut found, mut step) = ([0u8; TOGETHER], ((n_edges + 1).next_power_of_two() / 2) as u8);
-                    while step > 0 {
-                        for (found, &cell) in found.iter_mut().zip(&cells) {
-                            *found = std::hint::select_unpredictable(
-                                edges[usize::from(*found | (step - 1))] < cell,
-                                *found | step,
-                                *found,
-                            );
-                        }
-                        step /= 2;
-                    }
-                    bins.iter_mut()
-                        .zip(found)
-                        .zip(cells)
-                        .for_each(|((bin, found), cell)| *bin = if cell.is_nan() { MISSING } else { found });
-                }
+            Self::Numeric { edges, .. } => {
+                let runs = edges.as_chunks::<RUN>().0;
+                let ends: [f64; RUN] = std::array::from_fn(|run| runs[run][RUN - 1]);
+                dispatch!(simd::level(), simd => for (bin, &cell) in bins.iter_mut().zip(cells.iter().step_by(stride)) {
+                    let run = count_below(simd, &ends, cell) % RUN;
+                    let found = run * RUN + count_below(simd, &runs[run], cell);
+                    *bin = if cell.is_nan() { MISSING } else { found as u8 };
+                });
             }
         }
     }
@@ -122,4 +112,10 @@ impl Edges {
             }
         }
     }
+}
+
+#[inline(always)]
+fn count_below<S: Simd>(simd: S, edges: &[f64; RUN], cell: f64) -> usize {
+    let (low, high) = (f64x8::from_slice(simd, &edges[..8]), f64x8::from_slice(simd, &edges[8..]));
+    (low.simd_lt(cell).to_bitmask() | high.simd_lt(cell).to_bitmask() << 8).count_ones() as usize
 }

@@ -95,7 +95,18 @@ fn add_by_walking(
     scored.for_each(|(_, (score, &row))| *score += value_of(tree, |column| x.cell(row, column)));
 }
 
+/// Runs inside the pool, since from outside each of its thousands of small parallel steps would wake a thread and sleep.
 pub(super) fn boost(
+    settings: BoostingSettings,
+    layout: &Layout,
+    source: &Rows<'_>,
+    given: Option<&Rows<'_>>,
+    monitor: &dyn Monitor,
+) -> Result<BoostingModel> {
+    rayon::scope(|_| run_rounds(settings, layout, source, given, monitor))
+}
+
+fn run_rounds(
     settings: BoostingSettings,
     layout: &Layout,
     source: &Rows<'_>,

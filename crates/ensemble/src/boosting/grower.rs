@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch};
 use rayon::prelude::*;
+use tamiz_core::simd;
 use tamiz_tree::{Side, Sketch};
 
 use super::BoostingSettings;
@@ -10,10 +12,10 @@ use super::binned::Binned;
 use super::histogram::{self, Histogram, Sums};
 use super::split::{Candidate, Judge, Scan};
 
-/// Rows that one task divides.
-const ROWS_PER_TASK: usize = 1 << 15;
+/// The fewest rows that are worth a task to divide.
+const ROWS_PER_TASK: usize = 1 << 12;
 
-/// The most leaves that keep their histogram while they wait. The others are counted again if they are split.
+/// Waiting leaves keep their histograms up to this size in all. The others are counted again if they are split.
 const KEPT_HISTOGRAM_BYTES: usize = 256 << 20;
 
 pub(super) struct Leaf {
@@ -157,8 +159,8 @@ impl Grower {
             .iter_mut()
             .enumerate()
             .for_each(|(bin, goes_left)| *goes_left = side(bin) == Side::Left);
-        let middle =
-            parent.rows.start + self.partition(parent.rows.clone(), &task.binned.lanes[feature.lane], &goes_left);
+        let middle = parent.rows.start
+            + self.partition(task.is_alone, parent.rows.clone(), &task.binned.lanes[feature.lane], &goes_left);
         debug_assert_eq!((middle - parent.rows.start) as i64, task.judge.rows(best.left));
         [
             Leaf::new(left, parent.rows.start..middle, parent.depth + 1, best.left),
@@ -167,31 +169,50 @@ impl Grower {
     }
 
     /// Moves the rows that go left to the front, keeping both parts in order, and returns how many they are.
-    fn partition(&mut self, range: Range<usize>, lane: &[u8], goes_left: &[bool; 256]) -> usize {
+    fn partition(&mut self, is_alone: bool, range: Range<usize>, lane: &[u8], goes_left: &[bool; 256]) -> usize {
         self.moved.resize(self.rows.len(), 0);
+        let part =
+            if is_alone { ROWS_PER_TASK.max(range.len().div_ceil(rayon::current_num_threads())) } else { range.len() };
         let (rows, moved) = (&mut self.rows[range.clone()], &mut self.moved[range]);
-        let sifted =
-            rows.par_chunks_mut(ROWS_PER_TASK).zip(moved.par_chunks_mut(ROWS_PER_TASK)).map(|(rows, moved)| {
-                let (moved, mut n_left) = (&mut moved[..rows.len()], 0);
-                for at in 0..rows.len() {
-                    let row = rows[at];
-                    (rows[n_left], moved[at - n_left]) = (row, row);
-                    n_left += usize::from(goes_left[usize::from(lane[row as usize])]);
-                }
-                (n_left, rows.len() - n_left)
-            });
+        let sifted = rows.par_chunks_mut(part).zip(moved.par_chunks_mut(part)).map(|(rows, moved)| {
+            let n_left = dispatch!(simd::level(), simd => sift(simd, rows, moved, lane, goes_left));
+            (n_left, rows.len() - n_left)
+        });
         let (sifted, mut end): (Vec<(usize, usize)>, usize) = (sifted.collect(), 0);
-        for (start, &(n_left, _)) in (0..).step_by(ROWS_PER_TASK).zip(&sifted) {
+        for (start, &(n_left, _)) in (0..).step_by(part).zip(&sifted) {
             rows.copy_within(start..start + n_left, end);
             end += n_left;
         }
         let n_left = end;
-        for (moved, &(_, n_right)) in moved.chunks(ROWS_PER_TASK).zip(&sifted) {
+        for (moved, &(_, n_right)) in moved.chunks(part).zip(&sifted) {
             rows[end..end + n_right].copy_from_slice(&moved[..n_right]);
             end += n_right;
         }
         n_left
     }
+}
+
+/// Packs the rows that go left in place and the others into `moved`, and returns how many go left.
+#[inline(always)]
+fn sift<S: Simd>(simd: S, rows: &mut [u32], moved: &mut [u32], lane: &[u8], goes_left: &[bool; 256]) -> usize {
+    let (width, mut n_left) = (S::u32s::LEN, 0);
+    let n_whole = rows.len() - rows.len() % width;
+    for at in (0..n_whole).step_by(width) {
+        let bits = rows[at..at + width]
+            .iter()
+            .rev()
+            .fold(0, |bits, &row| 2 * bits + u64::from(goes_left[usize::from(lane[row as usize])]));
+        let (chunk, mask) = (S::u32s::from_slice(simd, &rows[at..at + width]), S::mask32s::from_bitmask(simd, bits));
+        chunk.compress(mask).store_slice(&mut rows[n_left..][..width]);
+        chunk.compress(!mask).store_slice(&mut moved[at - n_left..][..width]);
+        n_left += bits.count_ones() as usize;
+    }
+    for at in n_whole..rows.len() {
+        let row = rows[at];
+        (rows[n_left], moved[at - n_left]) = (row, row);
+        n_left += usize::from(goes_left[usize::from(lane[row as usize])]);
+    }
+    n_left
 }
 
 impl Leaf {

@@ -3,7 +3,7 @@
 //! They are whole numbers, so a sibling's histogram follows exactly by subtraction, and no sum depends on its order.
 
 use fearless_simd::{SimdBase, dispatch, i64x2};
-use tamiz_core::simd;
+use tamiz_core::{memory, simd};
 
 use super::binned::Group;
 
@@ -47,18 +47,17 @@ pub(super) fn build(group: &Group, rows: &[u32], of_row: &[Sums], histogram: &mu
 }
 
 fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut [[Sums; LANE_LENGTH]]) {
-    /// Rows are fetched this many at a time before they are added, so that their cache misses overlap.
-    const AHEAD: usize = 32;
+    /// A leaf's rows are scattered, so each is asked for this many rows before it is needed.
+    const AHEAD: usize = 24;
     let (values, histogram) = (values.as_chunks::<WIDTH>().0, &mut histogram[..WIDTH]);
-    let mut fetched = [([0; WIDTH], Sums::default()); AHEAD];
-    dispatch!(simd::level(), simd => for rows in rows.chunks(AHEAD) {
-        fetched.iter_mut().zip(rows).for_each(|(slot, &row)| *slot = (values[row as usize], of_row[row as usize]));
-        for (values, sums) in &fetched[..rows.len()] {
-            let sums = i64x2::load_array_ref(simd, &sums.0);
-            for lane in 0..WIDTH {
-                let cell = &mut histogram[lane][usize::from(values[lane])].0;
-                (i64x2::load_array_ref(simd, cell) + sums).store_array(cell);
-            }
+    dispatch!(simd::level(), simd => for (at, &row) in rows.iter().enumerate() {
+        let coming = rows.get(at + AHEAD).map_or(0, |&row| row as usize);
+        memory::prefetch(values, coming);
+        memory::prefetch(of_row, coming);
+        let (values, sums) = (&values[row as usize], i64x2::load_array_ref(simd, &of_row[row as usize].0));
+        for lane in 0..WIDTH {
+            let cell = &mut histogram[lane][usize::from(values[lane])].0;
+            (i64x2::load_array_ref(simd, cell) + sums).store_array(cell);
         }
     });
 }
