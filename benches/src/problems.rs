@@ -87,7 +87,8 @@ fn generated_text() -> Result<Problem> {
     let topics: Vec<u32> = (0..100_000).map(|_| generator.random_range(0..4)).collect();
     for &topic in &topics {
         let draw = |at: usize| {
-            (N_WORDS as f64).powf(generator.random()) as usize + if at % 10 == 0 { 100 * topic as usize } else { 0 }
+            (N_WORDS as f64).powf(generator.random()) as usize
+                + if at.is_multiple_of(10) { 100 * topic as usize } else { 0 }
         };
         let mut words: Vec<usize> = (0..80).map(draw).map(|word| word % N_WORDS).collect();
         words.sort_unstable();

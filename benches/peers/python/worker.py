@@ -27,7 +27,12 @@ def estimator(make: Callable[[], Any], *, with_log_loss: bool = False) -> Entran
 
 def scikit_learn(family: str, threads: int) -> Entrant:
     """Use the defaults, which are the benchmark's settings."""
-    from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
+    from sklearn.ensemble import (
+        AdaBoostClassifier,
+        BaggingClassifier,
+        HistGradientBoostingClassifier,
+        RandomForestClassifier,
+    )
     from sklearn.naive_bayes import GaussianNB, MultinomialNB
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
@@ -157,7 +162,9 @@ def xgboost(_family: str, threads: int) -> Entrant:
     from xgboost import XGBClassifier
 
     shape = {"grow_policy": "lossguide", "max_leaves": 31, "max_depth": 0, "max_bin": 255}
-    return estimator(lambda: XGBClassifier(n_estimators=100, learning_rate=0.1, n_jobs=threads, **shape), with_log_loss=True)
+    return estimator(
+        lambda: XGBClassifier(n_estimators=100, learning_rate=0.1, n_jobs=threads, **shape), with_log_loss=True
+    )
 
 
 def catboost(_family: str, threads: int) -> Entrant:

@@ -116,6 +116,7 @@ impl Posterior {
         dispatch!(simd::level(), _ => {
             let mut all_counts = true;
             let rows: [&[f64]; LANES] = std::array::from_fn(|lane| &cells[lane * self.n_columns..][..self.n_columns]);
+            #[allow(clippy::needless_range_loop, reason = "it indexes every row, not the list of rows")]
             for column in 0..self.n_columns {
                 let cells: [f64; LANES] = std::array::from_fn(|lane| rows[lane][column]);
                 all_counts &= !self.factors.needs_count(column) || cells.iter().fold(true, |all, &cell| all & is_count(cell));

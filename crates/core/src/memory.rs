@@ -7,18 +7,31 @@
 /// Filling fresh memory takes a fault for each page, which costs more than most of our passes over the data.
 pub fn zeroed<T: Copy + Default>(len: usize) -> Vec<T> {
     let buffer = vec![T::default(); len];
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        let (start, n_bytes) = (buffer.as_ptr().cast::<u8>(), size_of_val(&buffer[..]));
-        let skipped = start.align_offset(HUGE_PAGE);
-        let advised = n_bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-        if advised > 0 {
-            // SAFETY: the range lies inside `buffer`, and this advice changes no contents. A refusal changes nothing.
-            unsafe { libc::madvise(start.wrapping_add(skipped).cast_mut().cast(), advised, libc::MADV_HUGEPAGE) };
+    ask_for_huge_pages(&buffer);
+    buffer
+}
+
+/// Sets the length of a buffer that is read out of order, where huge pages also save looking addresses up.
+pub fn resize<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) {
+    if buffer.capacity() < len {
+        buffer.reserve_exact(len - buffer.len());
+        ask_for_huge_pages(buffer);
+    }
+    buffer.resize(len, T::default());
+}
+
+fn ask_for_huge_pages<T>(buffer: &Vec<T>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let (start, n_bytes) = (buffer.as_ptr().cast::<u8>(), buffer.capacity() * size_of::<T>());
+    let skipped = start.align_offset(HUGE_PAGE);
+    let advised = n_bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if advised > 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range lies inside `buffer`, and this advice changes no contents. A refusal changes nothing.
+        unsafe {
+            libc::madvise(start.wrapping_add(skipped).cast_mut().cast(), advised, libc::MADV_HUGEPAGE);
         }
     }
-    buffer
 }
 
 /// Starts fetching `items[index]` into the cache, where the CPU can.

@@ -86,7 +86,7 @@ impl Whitening {
 
     pub(super) fn is_valid(&self, n_columns: usize) -> bool {
         let shaped = self.centres.len() == n_columns && self.deviations.len() == n_columns;
-        shaped && !self.loadings.is_empty() && self.loadings.len() % n_columns == 0
+        shaped && !self.loadings.is_empty() && self.loadings.len().is_multiple_of(n_columns)
     }
 
     /// Sums in a fixed order, so that a point does not depend on its batch or the CPU.

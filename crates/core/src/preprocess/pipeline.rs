@@ -117,7 +117,7 @@ impl<M: Model> Model for PipelineModel<M> {
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
         let apply =
             |x: Features<'_>, (input, stage): &(Schema, Stage)| stage.apply(&x).map_err(|error| error.in_schema(input));
-        let x = self.stages.iter().try_fold(x.view(), |x, stage| apply(x, stage))?;
+        let x = self.stages.iter().try_fold(x.view(), apply)?;
         self.model.predict_batch(&x, out).map_err(|error| error.in_schema(&self.schema))
     }
 

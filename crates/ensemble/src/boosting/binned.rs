@@ -62,6 +62,7 @@ impl Binned {
         rows: &[usize],
         weights: Option<&[f64]>,
         max_bins: usize,
+        min_groups: usize,
     ) -> Self {
         let edges = learn_edges(x, layout, rows, weights, max_bins);
         let mut columns: Vec<Vec<u8>> = edges.iter().map(|_| memory::zeroed(rows.len())).collect();
@@ -90,8 +91,7 @@ impl Binned {
                 features.push(Feature { column, edges, lane, offset, has_gaps: census.has_gaps, implied });
             }
         }
-        // Even a narrow table gets two groups, for two threads.
-        let per_group = lanes.len().div_ceil(lanes.len().div_ceil(GROUP).next_multiple_of(2).max(2)).max(1);
+        let per_group = lanes.len().div_ceil(lanes.len().div_ceil(GROUP).max(1).next_multiple_of(min_groups)).max(1);
         let groups = lanes
             .par_chunks(per_group)
             .enumerate()

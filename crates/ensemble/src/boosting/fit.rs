@@ -6,13 +6,13 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 use tamiz_core::random::{self, Generator, SliceRandom};
 use tamiz_core::statistics::unit_for;
-use tamiz_core::{ClassWeights, Error, Features, Monitor, Result, Targets, simd};
+use tamiz_core::{ClassWeights, Error, Features, Monitor, Result, Targets, memory, simd};
 use tamiz_tree::{Layout, MaxFeatures, Population, Tree};
 
 use super::binned::Binned;
 use super::grower::{Grower, Task};
 use super::histogram::Sums;
-use super::loss::{Objective, OwnTargets};
+use super::loss::{Objective, OwnTargets, lane_sums};
 use super::model::{History, value_of};
 use super::split::Judge;
 use super::{BoostingModel, BoostingSettings};
@@ -124,8 +124,11 @@ fn run_rounds(
         (None, None) => (all(source), None),
     };
     let mut train = Scored::new(source, kept, &settings)?;
-    let binned = Binned::new(&source.x, layout, &train.rows, train.objective.weights.as_deref(), settings.max_bins);
     let start = train.objective.start();
+    // A lone tree gives each of two threads a group. The trees of several classes keep the threads busy themselves.
+    let min_groups = if start.len() == 1 { 2 } else { 1 };
+    let binned =
+        Binned::new(&source.x, layout, &train.rows, train.objective.weights.as_deref(), settings.max_bins, min_groups);
     train.start_at(&start);
     held.iter_mut().for_each(|held| held.start_at(&start));
 
@@ -243,11 +246,12 @@ impl Round<'_> {
     ) -> (Tree, Vec<(u32, f64)>) {
         let (Workspace { derivatives, of_row, grower }, settings, n_rows) = (workspace, self.settings, scores.len());
         let min_len = if self.is_alone { 1 } else { usize::MAX };
-        derivatives.resize(n_rows, [0.0; 2]);
-        of_row.resize(n_rows, Sums::default());
+        memory::resize(derivatives, n_rows);
+        memory::resize(of_row, n_rows);
         let sizes = derivatives.par_chunks_mut(CHUNK).with_min_len(min_len).enumerate().map(|(chunk, out)| {
             self.objective.derive(score, scores, self.normalisers, chunk * CHUNK, out);
-            out.iter().fold([0.0; 2], |[g, h], [dg, dh]| [g + dg.abs(), h + dh])
+            let [a, b, c, d, e, f, g, h] = lane_sums(out.as_flattened());
+            [a + c + e + g, b + d + f + h]
         });
         let [pull, weight] = sizes.collect::<Vec<_>>().into_iter().fold([0.0; 2], |[g, h], [dg, dh]| [g + dg, h + dh]);
 

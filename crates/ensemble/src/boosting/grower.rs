@@ -170,7 +170,7 @@ impl Grower {
 
     /// Moves the rows that go left to the front, keeping both parts in order, and returns how many they are.
     fn partition(&mut self, is_alone: bool, range: Range<usize>, lane: &[u8], goes_left: &[bool; 256]) -> usize {
-        self.moved.resize(self.rows.len(), 0);
+        tamiz_core::memory::resize(&mut self.moved, self.rows.len());
         let part =
             if is_alone { ROWS_PER_TASK.max(range.len().div_ceil(rayon::current_num_threads())) } else { range.len() };
         let (rows, moved) = (&mut self.rows[range.clone()], &mut self.moved[range]);

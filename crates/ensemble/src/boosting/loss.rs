@@ -12,6 +12,9 @@ const MAX_LOG_ODDS_STEP: f64 = 4.0;
 /// The log odds of a class that has no rows, which gives it probability 0.
 pub(super) const ABSENT: f64 = -1e30;
 
+/// The loss of a validation row whose class had no training rows: about that of the least `f64`.
+const LARGEST_LOG_LOSS: f64 = 708.0;
+
 /// What a [`GradientBoostingRegressor`](super::GradientBoostingRegressor) minimises.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub enum Loss {
@@ -130,10 +133,15 @@ impl Objective {
             OwnTargets::Values(values, loss) => {
                 losses.iter_mut().zip(&scores[0][rows.clone()]).zip(&values[rows.clone()]).for_each(|((out, score), value)| *out = loss.at(score - value).0);
             }
-            OwnTargets::Classes { classes, n_classes } => {
-                // Of two classes, the first has score 0.
-                let zeros = vec![0.0; if *n_classes == 2 { rows.len() } else { 0 }];
-                let all: Vec<&[f64]> = (*n_classes == 2).then_some(&zeros[..]).into_iter().chain(scores.iter().map(|own| &own[rows.clone()])).collect();
+            OwnTargets::Classes { classes, n_classes: 2 } => {
+                let own = scores[0][rows.clone()].iter().zip(&classes[rows.clone()]);
+                for ((normaliser, loss), (&score, &class)) in normalisers.iter_mut().zip(&mut losses).zip(own) {
+                    *normaliser = if score > 0.0 { score } else { 0.0 } + simd::ln(1.0 + simd::exp(-score.abs()));
+                    *loss = (*normaliser - if class == 1 { score } else { 0.0 }).min(LARGEST_LOG_LOSS);
+                }
+            }
+            OwnTargets::Classes { classes, .. } => {
+                let all: Vec<&[f64]> = scores.iter().map(|own| &own[rows.clone()]).collect();
                 normalisers.fill(f64::MIN);
                 for own in &all {
                     normalisers.iter_mut().zip(*own).for_each(|(best, &score)| *best = if score > *best { score } else { *best });
@@ -147,11 +155,14 @@ impl Objective {
                     *best += simd::ln(odds);
                 }
                 for (at, (loss, &class)) in losses.iter_mut().zip(&classes[rows.clone()]).enumerate() {
-                    *loss = (normalisers[at] - all[class as usize][at]).min(-f64::MIN_POSITIVE.ln());
+                    *loss = (normalisers[at] - all[class as usize][at]).min(LARGEST_LOG_LOSS);
                 }
             }
         });
-        losses.iter().zip(rows).map(|(loss, row)| loss * self.weight(row)).sum()
+        if let Some(weights) = &self.weights {
+            losses.iter_mut().zip(&weights[rows]).for_each(|(loss, weight)| *loss *= weight);
+        }
+        lane_sums(&losses).iter().sum()
     }
 
     /// Fills `out` with the weighted gradient and hessian of one score, for the rows from `first` on.
@@ -190,4 +201,14 @@ impl Objective {
             rows.iter().map(|&row| derivatives[row as usize]).fold([0.0; 2], |[g, h], [dg, dh]| [g + dg, h + dh]);
         if gradient == 0.0 { 0.0 } else { (-gradient / (hessian + l2)).clamp(-self.max_step(), self.max_step()) }
     }
+}
+
+/// The sums of the sizes of every eighth number. Eight sums run side by side where one would wait on itself.
+pub(super) fn lane_sums(numbers: &[f64]) -> [f64; 8] {
+    let (mut sums, (chunks, rest)) = ([0.0; 8], numbers.as_chunks::<8>());
+    for chunk in chunks {
+        sums = std::array::from_fn(|lane| sums[lane] + chunk[lane].abs());
+    }
+    sums.iter_mut().zip(rest).for_each(|(sum, number)| *sum += number.abs());
+    sums
 }

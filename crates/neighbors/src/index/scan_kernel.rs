@@ -105,9 +105,9 @@ fn tile<S: Simd, G: Fold, const Q: usize, const V: usize>(
         let mut any_hit = S::i32s::splat(simd, 0).simd_gt(0);
         for query in 0..Q {
             let mut best = S::i32s::splat(simd, i32::MIN);
-            for at in 0..V {
-                sums[query][at] = G::score::<S>(sums[query][at]);
-                best = best.max(sums[query][at]);
+            for sum in &mut sums[query] {
+                *sum = G::score::<S>(*sum);
+                best = best.max(*sum);
             }
             any_hit |= best.simd_ge(limits[first + query]);
         }
@@ -191,7 +191,7 @@ impl Fold for LargestGap {
 
     #[inline(always)]
     fn score<S: Simd>(sums: S::i32s) -> S::i32s {
-        sums * 0 - (sums & 0xff).max(sums >> 8 & 0xff).max(sums >> 16 & 0xff).max(sums >> 24 & 0xff)
+        -(sums & 0xff).max(sums >> 8 & 0xff).max(sums >> 16 & 0xff).max(sums >> 24 & 0xff)
     }
 }
 
