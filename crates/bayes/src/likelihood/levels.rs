@@ -1,7 +1,5 @@
 //! Columns that take one of some levels.
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tamiz_core::statistics::Groups;
@@ -75,19 +73,17 @@ impl LevelTally {
     }
 
     pub(super) fn merged(&self, other: &Self, n_classes: usize) -> Self {
-        let mut union = BTreeMap::<i64, (f64, Vec<f64>)>::new();
-        for (&value, weights) in
-            [self, other].iter().flat_map(|tally| tally.values.iter().zip(tally.weights.chunks_exact(n_classes)))
-        {
-            let bits = value.to_bits().cast_signed();
-            let (_, sums) =
-                union.entry(bits ^ (bits >> 63 & i64::MAX)).or_insert_with(|| (value, vec![0.0; n_classes]));
-            sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+        let mut values = [&self.values[..], &other.values].concat();
+        values.sort_unstable_by(f64::total_cmp);
+        values.dedup();
+        let mut sums = vec![0.0; values.len() * n_classes];
+        for tally in [self, other] {
+            for (&value, weights) in tally.values.iter().zip(tally.weights.chunks_exact(n_classes)) {
+                let level = find(&values, value).unwrap_or(0);
+                sums[level * n_classes..].iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+            }
         }
-        Self {
-            values: union.values().map(|(value, _)| *value).collect(),
-            weights: union.into_values().flat_map(|(_, sums)| sums).collect(),
-        }
+        Self { values, weights: sums }
     }
 }
 

@@ -155,7 +155,9 @@ fn run_rounds(
         let grown = scores.par_iter_mut().zip(&allowed).enumerate().map(|(score, (scores, allowed))| {
             let mut workspace: Workspace = workspaces.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
             let (tree, gains) = context.fit_tree(score, scores, allowed, &mut workspace);
-            workspaces.lock().into_iter().zip([workspace]).for_each(|(mut spare, workspace)| spare.push(workspace));
+            if let Ok(mut spare) = workspaces.lock() {
+                spare.push(workspace);
+            }
             if let Some(in_bag) = context.in_bag {
                 add_by_walking(&tree, x, rows, scores, |at| !in_bag[at]);
             }

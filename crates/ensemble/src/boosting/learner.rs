@@ -159,11 +159,8 @@ impl<T: Task> BoostingLearner<T> {
     {
         let (schema, targets) = (train.schema(), validation.targets_among(train.outcome())?);
         let (x, layout) = self.prepare(schema.align(train.into())?, &schema)?;
-        let (held_x, held) = (
-            schema.align(validation.into())?,
-            Sample { targets: &targets, weights: validation.weights(), ..train.sample() },
-        );
-        let held = Rows { x: held_x.view(), targets: held.any_targets(), weights: held.weights };
+        let (held_x, targets) = (schema.align(validation.into())?, T::targets(&targets, train.outcome().n_outputs()));
+        let held = Rows { x: held_x.view(), targets, weights: validation.weights() };
         let rows = Rows { x: x.view(), targets: train.sample().any_targets(), weights: train.weights() };
         let model = boost(self.settings.clone(), &layout, &rows, Some(&held), monitor)?;
         Fitted::new(schema, train.outcome().clone(), model)
