@@ -150,11 +150,11 @@ def pykdtree(_family: str, _threads: int) -> Entrant:
     return voting(KDTree, lambda tree, x: tree.query(x, k=NEIGHBORS)[1])
 
 
-def lightgbm(threads: int, *, quantised: bool = False) -> Any:
+def lightgbm(threads: int, *, quantised: bool = False) -> Callable[[], Any]:
     """Its other defaults are the benchmark's settings."""
     from lightgbm import LGBMClassifier
 
-    return LGBMClassifier(reg_lambda=1.0, n_jobs=threads, use_quantized_grad=quantised, verbose=-1)
+    return lambda: LGBMClassifier(reg_lambda=1.0, n_jobs=threads, use_quantized_grad=quantised, verbose=-1)
 
 
 def xgboost(_family: str, threads: int) -> Entrant:
@@ -179,8 +179,9 @@ def onedal_converted(_family: str, threads: int) -> Entrant:
     """Fit with LightGBM, and predict with oneDAL."""
     from daal4py.mb import convert_model
 
+    make = lightgbm(threads)
     return Entrant(
-        fit=lambda x, y: convert_model(lightgbm(threads).fit(x, y).booster_),
+        fit=lambda x, y: convert_model(make().fit(x, y).booster_),
         predict=lambda model, x: model.predict(x),
         saved_size=lambda _: None,
     )
@@ -190,8 +191,8 @@ PEERS: dict[str, Callable[[str, int], Entrant]] = {
     "scikit-learn": scikit_learn,
     "oneDAL": onedal,
     "YDF": yggdrasil,
-    "LightGBM": lambda _, threads: estimator(lambda: lightgbm(threads), with_log_loss=True),
-    "LightGBM-quantised": lambda _, threads: estimator(lambda: lightgbm(threads, quantised=True), with_log_loss=True),
+    "LightGBM": lambda _, threads: estimator(lightgbm(threads), with_log_loss=True),
+    "LightGBM-quantised": lambda _, threads: estimator(lightgbm(threads, quantised=True), with_log_loss=True),
     "XGBoost": xgboost,
     "CatBoost": catboost,
     "oneDAL-converted": onedal_converted,

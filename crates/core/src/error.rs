@@ -97,7 +97,7 @@ impl Error {
     #[must_use]
     pub fn in_rows(mut self, rows: &[usize]) -> Self {
         if let Self::Cell { row, .. } = &mut self {
-            *row = rows[*row];
+            *row = rows.get(*row).copied().unwrap_or(*row);
         }
         self
     }

@@ -44,7 +44,7 @@ pub use error::{Error, Result};
 pub use learning::{
     ClassWeights, Classes, Classification, Classifier, ColumnImportance, Fitted, Importance, Importances, Learner,
     MAX_CLASSES, Model, Monitor, NamedKind, Nested, Outcome, Progress, Regression, Regressor, Row, Sample, Silent,
-    Targets, Task, Values, most_likely, predict_row_by_row,
+    Targets, Task, Values, decide_from_outputs, most_likely, outputs_of, predict_row_by_row,
 };
 pub use {ndarray, sprs};
 

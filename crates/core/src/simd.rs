@@ -1,8 +1,11 @@
-//! The choice of instruction set, made once at run time.
+//! The choice of instruction set, made once at run time, and arithmetic that vectorises on each.
 
 use std::sync::OnceLock;
 
 pub use fearless_simd::Level;
+
+/// Adding this rounds to a whole number, and leaves that number in the low bits.
+const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 
 /// The widest instruction set that this CPU has.
 ///
@@ -31,8 +34,6 @@ fn at_most_avx2() -> Level {
 #[inline(always)]
 pub fn exp(x: f64) -> f64 {
     const LOWEST: f64 = -707.0;
-    /// Adding this rounds to a whole number, and leaves that number in the low bits.
-    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
     /// ln 2 in two parts, of which the first is short enough to multiply exactly.
     const LN_2: [f64; 2] = [0.693_147_180_369_123_8, 1.908_214_929_270_587_7e-10];
     let shifted = x * std::f64::consts::LOG2_E + ROUNDER;
@@ -47,9 +48,10 @@ pub fn exp(x: f64) -> f64 {
         }
         terms
     };
-    let [a, b, c, d, e, f, g, h, i, j, k, l, m] = RECIPROCAL_FACTORIALS;
-    let tail = h + rest * (i + rest * (j + rest * (k + rest * (l + rest * m))));
-    let series = rest * (a + rest * (b + rest * (c + rest * (d + rest * (e + rest * (f + rest * (g + rest * tail)))))));
+    let [_, b, c, d, e, f, g, h, i, j, k, l, m] = RECIPROCAL_FACTORIALS;
+    let (square, fourth) = (rest * rest, rest * rest * (rest * rest));
+    let [low, middle, high] = [cubic([b, c, d, e], rest), cubic([f, g, h, i], rest), cubic([j, k, l, m], rest)];
+    let series = rest + square * (low + fourth * (middle + fourth * high));
     let scale = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
     if x < LOWEST { 0.0 } else { (1.0 + series) * scale }
 }
@@ -65,7 +67,26 @@ pub fn ln(x: f64) -> f64 {
     // ln m = 2 (z + z³/3 + z⁵/5 + …). Here |z| < 0.172, so ten terms reach 2^-53.
     let z = (m - 1.0) / (m + 1.0);
     let s = z * z;
-    let tail = 1.0 / 11.0 + s * (1.0 / 13.0 + s * (1.0 / 15.0 + s * (1.0 / 17.0 + s * (1.0 / 19.0))));
-    let series = 1.0 + s * (1.0 / 3.0 + s * (1.0 / 5.0 + s * (1.0 / 7.0 + s * (1.0 / 9.0 + s * tail))));
-    twos * std::f64::consts::LN_2 + 2.0 * z * series
+    let low = cubic([1.0 / 3.0, 1.0 / 5.0, 1.0 / 7.0, 1.0 / 9.0], s);
+    let high = cubic([1.0 / 11.0, 1.0 / 13.0, 1.0 / 15.0, 1.0 / 17.0], s);
+    let fourth = s * s * (s * s);
+    twos * std::f64::consts::LN_2 + 2.0 * z * (1.0 + s * (low + fourth * (high + fourth * (1.0 / 19.0))))
+}
+
+/// By Estrin's scheme, whose halves do not wait for each other.
+#[inline(always)]
+fn cubic([a, b, c, d]: [f64; 4], x: f64) -> f64 {
+    (a + b * x) + x * x * (c + d * x)
+}
+
+/// Rounds a number within ±2^51. Unlike a cast, this vectorises on any CPU.
+#[inline(always)]
+pub fn nearest(number: f64) -> i64 {
+    (number + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
+}
+
+/// Turns the bits of a float into an integer of the same order, and back.
+#[inline(always)]
+pub fn flip_negatives(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) & i64::MAX)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use tamiz_core::random::{self, SliceRandom};
 use tamiz_core::{
     ClassWeights, Classification, Dataset, Error, Features, Fitted, Learner, Model, Monitor, NamedKind, Nested,
-    Outcome, Result, Row, Sample, Schema, Silent, scratch,
+    Outcome, Result, Row, Sample, Schema, Silent, outputs_of, scratch,
 };
 use tamiz_tree::{MaxFeatures, Population, Voting};
 
@@ -165,9 +165,9 @@ impl<M: Model> BaggingModel<M> {
     fn votes(&self, index: usize, x: &Features<'_>) -> Result<Vec<f64>> {
         let mut votes = match &self.members[index] {
             (Some(columns), member) => {
-                member::outputs(&member.0, &x.select_columns(columns)).map_err(|error| error.in_columns(columns))?
+                outputs_of(&member.0, &x.select_columns(columns)).map_err(|error| error.in_columns(columns))?
             }
-            (None, member) => member::outputs(&member.0, x)?,
+            (None, member) => outputs_of(&member.0, x)?,
         };
         if self.settings.voting == Voting::Majority {
             votes.chunks_exact_mut(self.n_outputs()).for_each(member::harden);

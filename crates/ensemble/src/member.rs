@@ -1,7 +1,7 @@
 //! What bagging and AdaBoost need of a model inside them.
 
 use serde::{Deserialize, Serialize};
-use tamiz_core::{Features, Model, Nested, Result, memory, most_likely};
+use tamiz_core::{Nested, most_likely};
 
 /// A model that is stored with the name of its kind.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -9,11 +9,6 @@ use tamiz_core::{Features, Model, Nested, Result, memory, most_likely};
 pub(crate) struct Member<M>(
     #[serde(serialize_with = "M::serialize_nested", deserialize_with = "M::deserialize_nested")] pub(crate) M,
 );
-
-pub(crate) fn outputs(model: &impl Model, x: &Features<'_>) -> Result<Vec<f64>> {
-    let mut outputs = memory::zeroed(x.n_rows() * model.n_outputs());
-    model.predict_batch(x, &mut outputs).map(|()| outputs)
-}
 
 /// Turns one row's probabilities into one vote for the likeliest class.
 pub(crate) fn harden(probabilities: &mut [f64]) {
@@ -26,10 +21,9 @@ pub(crate) fn harden(probabilities: &mut [f64]) {
 pub(crate) fn rescale(weights: &mut [f64], total: f64) {
     let own: f64 = weights.iter().sum();
     if own != total {
-        weights
-            .iter_mut()
-            .filter(|weight| **weight > 0.0)
-            .for_each(|weight| *weight = (*weight / own * total).max(f64::MIN_POSITIVE));
+        for weight in weights {
+            *weight = (*weight / own * total).max(if *weight > 0.0 { f64::MIN_POSITIVE } else { 0.0 });
+        }
     }
 }
 

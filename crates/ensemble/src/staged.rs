@@ -36,6 +36,6 @@ impl<M: Rounds, O: Outcome> Staged<O> for Fitted<M, O> {
     }
 
     fn for_each_stage<'a>(&self, x: impl Into<Features<'a>>, mut visit: impl FnMut(&[f64])) -> Result<()> {
-        self.for_each_round(&self.schema().align(x.into())?, &mut visit).map_err(|error| error.in_schema(self.schema()))
+        self.on_aligned(x.into(), |model, x| model.for_each_round(x, &mut visit))
     }
 }

@@ -231,3 +231,21 @@ fn each_invalid_setting_is_named() {
     }
     assert!(AdaBoost::new().learning_rate(-1.0).fit(&data).unwrap_err().to_string().starts_with("learning_rate"));
 }
+
+#[test]
+fn a_categorical_split_is_the_best_of_all_subsets_of_equally_common_levels() {
+    for seed in 0..10 {
+        let mut rng = random::stream(seed, 0);
+        let targets: Vec<f64> = (0..7 * 30).map(|_| rng.random()).collect();
+        let table = Table::new([("c", Column::categorical((0..targets.len()).map(|row| (row % 7).to_string())))]);
+        let data = Dataset::regression(table.unwrap(), &targets).unwrap();
+        let model = GradientBoostingRegressor::new().n_rounds(1).max_leaves(2).l2(0.0).learning_rate(1.0).fit(&data);
+        let squares = |subset: u32| -> f64 {
+            let side: Vec<f64> = (0..210).filter(|row| subset >> (row % 7) & 1 == 1).map(|row| targets[row]).collect();
+            tamiz_ensemble::tree::impurity::squared_error(&side) * side.len() as f64 / 210.0
+        };
+        let best = (1..127).map(|subset| squares(subset) + squares(!subset)).fold(f64::MAX, f64::min);
+        let found = mean_squared_error(&targets, model.unwrap().predict(&data).unwrap()).unwrap();
+        assert!((found - best).abs() < 1e-12);
+    }
+}

@@ -181,6 +181,14 @@ impl Model for AnyModel {
         self.inner().predict_batch(x, out)
     }
 
+    fn decide(&self, probabilities: &[f64]) -> usize {
+        self.inner().decide(probabilities)
+    }
+
+    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
+        self.inner().predict_classes(x, out)
+    }
+
     fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
         self.inner().check(schema, has_classes)
     }

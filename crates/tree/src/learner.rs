@@ -122,6 +122,10 @@ impl Model for TreeModel {
         self.grove.predict_batch(x, out)
     }
 
+    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
+        self.grove.predict_classes(x, out)
+    }
+
     fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
         self.grove.check(schema, has_classes)
     }

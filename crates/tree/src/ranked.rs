@@ -3,8 +3,8 @@
 //! Splits depend only on order, so ranks lose nothing, and they are small integers that can index a histogram.
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use tamiz_core::simd::flip_negatives;
 use tamiz_core::{ColumnKind, Error, Features, Result, Schema};
 
 /// The rank of a missing cell. Values rank from 1, and a level's rank is its code plus 1.
@@ -15,9 +15,6 @@ pub(crate) const MAX_COLUMNS: usize = 1 << 24;
 
 /// Up to this many distinct values, a hash table stays in cache and ranks a column faster than a sort.
 const FEW_VALUES: usize = 4096;
-
-/// Cells that are worth a task of their own.
-const CELLS_PER_TASK: usize = 1 << 12;
 
 /// What trees need to know of a schema: for each column, its number of levels, or `None` if it is numeric.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +33,17 @@ impl Layout {
             ColumnKind::Text => Err(field.unusable("numeric or categorical", "")),
         });
         levels.collect::<Result<_>>().map(Self)
+    }
+
+    /// The layout of features that trees are to be grown on, for which a sparse matrix is spelled out.
+    ///
+    /// # Errors
+    /// As for [`of`](Self::of), and if a sparse matrix has too many cells.
+    pub fn for_training(x: &Features<'_>, schema: &Schema) -> Result<Self> {
+        if x.as_sparse().is_some() {
+            Features::require_dense_size(x.n_rows(), x.n_columns())?;
+        }
+        Self::of(schema)
     }
 
     /// The number of levels of a categorical column.
@@ -63,16 +71,12 @@ impl RankedColumns {
     /// # Errors
     /// A column is free text, or there are too many.
     pub fn new(x: &Features<'_>, schema: &Schema) -> Result<Self> {
-        let layout = Layout::of(schema)?;
-        if x.as_sparse().is_some() {
-            Features::require_dense_size(x.n_rows(), x.n_columns())?;
-        }
-        let tasks = layout.0.par_iter().enumerate().with_min_len(CELLS_PER_TASK.div_ceil(x.n_rows().max(1)));
-        let columns = tasks.map(|(column, n_levels)| match n_levels {
-            None => RankedColumn::numeric(x.column(column)),
-            Some(n_levels) => RankedColumn::categorical(&x.column(column), *n_levels as usize),
+        let layout = Layout::for_training(x, schema)?;
+        let columns = x.map_columns(|column, cells| match layout.n_levels(column) {
+            None => RankedColumn::numeric(cells),
+            Some(n_levels) => RankedColumn::categorical(&cells, n_levels as usize),
         });
-        Ok(Self { columns: columns.collect(), n_rows: x.n_rows(), layout })
+        Ok(Self { columns, n_rows: x.n_rows(), layout })
     }
 
     /// The columns' kinds.
@@ -158,13 +162,6 @@ fn rank_by_sorting(cells: &[f64]) -> (Vec<i32>, Vec<f64>) {
         run.iter().for_each(|&(_, row)| ranks[row as usize] = values.len() as i32);
     }
     (ranks, values)
-}
-
-/// Turns the bits of a float into an integer of the same order, and back.
-#[doc(hidden)]
-#[inline]
-pub fn flip_negatives(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) & i64::MAX)
 }
 
 impl Ranks {

@@ -67,6 +67,12 @@ pub(super) fn read_listed_rows<F: Float>(matrix: ArrayView2<'_, F>, rows: &[usiz
     });
 }
 
+/// Writes one column's cells from row `first` on into `out`.
+pub(super) fn read_column<F: Float>(matrix: ArrayView2<'_, F>, column: usize, first: usize, out: &mut [f64]) {
+    let cells = matrix.slice(s![first..first + out.len(), column]);
+    ndarray::Zip::from(out).and(cells).for_each(|to, &from| *to = from.into());
+}
+
 /// Copies some columns, a block of rows at a time so that each cache line is fetched once.
 pub(super) fn copy_columns<F: Float>(matrix: ArrayView2<'_, F>, columns: std::ops::Range<usize>) -> Vec<Vec<f64>> {
     const BLOCK_ROWS: usize = 256;

@@ -222,31 +222,41 @@ impl<'a> Features<'a> {
     /// # Panics
     /// If there is no such column.
     pub fn column(&self, column: usize) -> Vec<f64> {
+        let mut cells = vec![0.0; self.n_rows()];
+        self.read_column(column, 0, &mut cells);
+        cells
+    }
+
+    /// Fills `out` with one column's cells from row `first` on.
+    ///
+    /// # Panics
+    /// If there is no such column, or `out` holds more rows than there are.
+    pub fn read_column(&self, column: usize, first: usize, out: &mut [f64]) {
         match &self.storage {
-            Storage::F32(matrix) => matrix.column(column).iter().map(|&cell| f64::from(cell)).collect(),
-            Storage::F64(matrix) => matrix.column(column).to_vec(),
-            Storage::Sparse(_) => (0..self.n_rows()).map(|row| self.cell(row, column)).collect(),
-            Storage::Table(table) => {
-                let mut cells = vec![0.0; table.n_rows()];
-                table.columns()[column].read(0, cells.iter_mut());
-                cells
-            }
+            Storage::F32(matrix) => dense::read_column(matrix.view(), column, first, out),
+            Storage::F64(matrix) => dense::read_column(matrix.view(), column, first, out),
+            Storage::Sparse(_) => (first..).zip(out).for_each(|(row, cell)| *cell = self.cell(row, column)),
+            Storage::Table(table) => table.columns()[column].read(first, out.iter_mut()),
         }
     }
 
     /// Calls `work` on a copy of each column, in parallel. Neighbouring columns are copied together, since in a row-major
     /// matrix they share cache lines.
     pub fn map_columns<R: Send>(&self, work: impl Fn(usize, Vec<f64>) -> R + Sync) -> Vec<R> {
-        const TOGETHER: usize = 8;
-        let groups = (0..self.n_columns()).into_par_iter().step_by(TOGETHER).flat_map_iter(|first| {
-            let columns = first..self.n_columns().min(first + TOGETHER);
-            let copies = match &self.storage {
-                Storage::F32(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
-                Storage::F64(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
-                _ => columns.clone().map(|column| self.column(column)).collect(),
-            };
-            columns.zip(copies).map(|(column, cells)| work(column, cells))
-        });
+        const CELLS_PER_TASK: usize = 1 << 12;
+        // The copies in hand stay a small share of the input, and each thread gets several groups.
+        let together = (self.n_columns() / (6 * rayon::current_num_threads())).clamp(1, 8);
+        let firsts = (0..self.n_columns()).into_par_iter().step_by(together);
+        let groups =
+            firsts.with_min_len(CELLS_PER_TASK.div_ceil(together * self.n_rows().max(1))).flat_map_iter(|first| {
+                let columns = first..self.n_columns().min(first + together);
+                let copies = match &self.storage {
+                    Storage::F32(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
+                    Storage::F64(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
+                    _ => columns.clone().map(|column| self.column(column)).collect(),
+                };
+                columns.zip(copies).map(|(column, cells)| work(column, cells))
+            });
         groups.collect()
     }
 

@@ -3,7 +3,7 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::{Classes, ColumnImportance, Importances, Model, Outcome, Row, Task, Values, most_likely};
+use super::{Classes, ColumnImportance, Importances, Model, Outcome, Row, Task, Values, outputs_of};
 use crate::{Error, Features, Result, Schema, Value, scratch};
 
 /// A fitted classifier with labels of type `L`.
@@ -89,8 +89,16 @@ impl<M: Model, O: Outcome> Fitted<M, O> {
     /// # Errors
     /// The rows do not match the schema, or have an infinite cell.
     pub fn predict<'a>(&self, x: impl Into<Features<'a>>) -> Result<Vec<O::Prediction>> {
-        let outputs = batch_outputs(&self.model, &self.schema, x.into())?;
-        Ok(outputs.chunks_exact(self.outcome.n_outputs()).map(|row| self.outcome.decide(row)).collect())
+        let targets = self.on_aligned(x.into(), O::Task::predict)?;
+        Ok(targets.into_iter().map(|target| self.outcome.prediction(target)).collect())
+    }
+
+    /// Runs `work` on the model and on `x` in the model's columns, and names the column in its error.
+    ///
+    /// # Errors
+    /// The rows do not match the schema or have an infinite cell, or `work` fails.
+    pub fn on_aligned<R>(&self, x: Features<'_>, work: impl FnOnce(&M, &Features<'_>) -> Result<R>) -> Result<R> {
+        work(&self.model, &self.schema.align(x)?).map_err(|error| error.in_schema(&self.schema))
     }
 
     fn row_outputs(&self, row: &[f64], out: &mut [f64]) -> Result<()> {
@@ -116,7 +124,7 @@ impl<M: Model, L: Ord + Clone> Classifier<M, L> {
     /// # Errors
     /// The rows do not match the schema, or have an infinite cell.
     pub fn predict_proba<'a>(&self, x: impl Into<Features<'a>>) -> Result<Array2<f64>> {
-        let outputs = batch_outputs(&self.model, &self.schema, x.into())?;
+        let outputs = self.on_aligned(x.into(), outputs_of)?;
         let shape = (outputs.len() / self.outcome.len(), self.outcome.len());
         Ok(Array2::from_shape_vec(shape, outputs).expect("each row has one output for each class"))
     }
@@ -154,7 +162,7 @@ impl<M: Model, L: Ord + Clone> Classifier<M, L> {
     }
 
     fn likeliest(&self, fill: impl FnOnce(&mut [f64]) -> Result<()>) -> Result<&L> {
-        scratch::with_zeros(self.outcome.len(), |out| fill(out).map(|()| &self.outcome[most_likely(out)]))
+        scratch::with_zeros(self.outcome.len(), |out| fill(out).map(|()| &self.outcome[self.model.decide(out)]))
     }
 
     fn cleared<'o>(&self, out: &'o mut [f64]) -> Result<&'o mut [f64]> {
@@ -201,11 +209,4 @@ impl<M, O> std::ops::Deref for Fitted<M, O> {
     fn deref(&self) -> &M {
         &self.model
     }
-}
-
-fn batch_outputs(model: &dyn Model, schema: &Schema, x: Features<'_>) -> Result<Vec<f64>> {
-    let x = schema.align(x)?;
-    let mut outputs = crate::memory::zeroed(x.n_rows() * model.n_outputs());
-    model.predict_batch(&x, &mut outputs).map_err(|error| error.in_schema(schema))?;
-    Ok(outputs)
 }

@@ -14,7 +14,7 @@ pub use fitted::{Classifier, Fitted, Regressor};
 pub use importance::{ColumnImportance, Importance, Importances};
 pub use learner::{Learner, Sample};
 pub(crate) use model::Texts;
-pub use model::{Model, NamedKind, Row, most_likely, predict_row_by_row};
+pub use model::{Model, NamedKind, Row, decide_from_outputs, most_likely, outputs_of, predict_row_by_row};
 pub use monitor::{Monitor, Progress, Silent};
 pub use nested::Nested;
 pub use task::{Classes, Classification, MAX_CLASSES, Outcome, Regression, Targets, Task, Values};

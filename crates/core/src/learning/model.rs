@@ -1,6 +1,6 @@
 //! The trait of a fitted model, which knows columns by position and classes by number.
 
-use crate::{Features, Result, Schema, scratch};
+use crate::{Features, Result, Schema, memory, scratch};
 
 /// One row, aligned with the model's schema.
 #[derive(Clone, Copy)]
@@ -72,6 +72,19 @@ pub trait Model: Send + Sync {
         predict_row_by_row(self, x, out)
     }
 
+    /// The class that a classifier predicts where it gives these probabilities.
+    fn decide(&self, probabilities: &[f64]) -> usize {
+        most_likely(probabilities)
+    }
+
+    /// Writes the class that a classifier [decides](Self::decide) on for every row.
+    ///
+    /// # Errors
+    /// The model cannot use a row.
+    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
+        decide_from_outputs(self, x, out)
+    }
+
     /// Checks that a model from a file can read rows of `schema`, and is a classifier if `has_classes`.
     ///
     /// # Errors
@@ -88,15 +101,42 @@ pub trait NamedKind: Model {
     const KIND: &'static str;
 }
 
+/// The outputs of [`Model::predict_batch`], in a new list.
+///
+/// # Errors
+/// The model cannot use a row.
+pub fn outputs_of(model: &(impl Model + ?Sized), x: &Features<'_>) -> Result<Vec<f64>> {
+    let mut outputs = memory::zeroed(x.n_rows() * model.n_outputs());
+    model.predict_batch(x, &mut outputs).map(|()| outputs)
+}
+
+/// [`Model::predict_classes`] by way of the probabilities.
+///
+/// # Errors
+/// The model cannot use a row.
+pub fn decide_from_outputs(model: &(impl Model + ?Sized), x: &Features<'_>, out: &mut [u32]) -> Result<()> {
+    let outputs = outputs_of(model, x)?;
+    out.iter_mut()
+        .zip(outputs.chunks_exact(model.n_outputs()))
+        .for_each(|(class, row)| *class = model.decide(row) as u32);
+    Ok(())
+}
+
 /// [`Model::predict_batch`] by way of [`Model::predict_row`], on this thread.
 ///
 /// # Errors
 /// The model cannot use a row.
 pub fn predict_row_by_row(model: &(impl Model + ?Sized), x: &Features<'_>, out: &mut [f64]) -> Result<()> {
+    struct TableRow<'r, 'a>(&'r Features<'a>, usize);
+    impl Texts for TableRow<'_, '_> {
+        fn text(&self, column: usize) -> &str {
+            self.0.text(self.1, column)
+        }
+    }
     scratch::with_zeros(x.n_columns(), |cells| {
         out.chunks_exact_mut(model.n_outputs()).enumerate().try_for_each(|(row, out)| {
             x.read_rows(row, cells);
-            model.predict_row(Row::new(cells), out)
+            model.predict_row(Row::new(cells).with_texts(&TableRow(x, row)), out).map_err(|error| error.in_rows(&[row]))
         })
     })
 }

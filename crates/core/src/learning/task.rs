@@ -4,8 +4,8 @@ use std::fmt::Debug;
 
 use serde::{Deserialize, Serialize};
 
-use super::most_likely;
-use crate::{Error, Result};
+use super::{Model, most_likely, outputs_of};
+use crate::{Error, Features, Result};
 
 /// The most classes that a dataset may have.
 pub const MAX_CLASSES: usize = 1 << 16;
@@ -19,6 +19,12 @@ pub trait Task: Debug + Copy + Default + PartialEq + Send + Sync + 'static {
 
     /// The targets in a form that code for both tasks can match on.
     fn targets(targets: &[Self::Target], n_outputs: usize) -> Targets<'_>;
+
+    /// The class or number that `model` predicts for each row.
+    ///
+    /// # Errors
+    /// The model cannot use a row.
+    fn predict(model: &impl Model, x: &Features<'_>) -> Result<Vec<Self::Target>>;
 }
 
 /// Predicting one of several classes, numbered from 0.
@@ -36,6 +42,11 @@ impl Task for Classification {
     fn targets(classes: &[u32], n_classes: usize) -> Targets<'_> {
         Targets::Classes { classes, n_classes }
     }
+
+    fn predict(model: &impl Model, x: &Features<'_>) -> Result<Vec<u32>> {
+        let mut classes = vec![0; x.n_rows()];
+        model.predict_classes(x, &mut classes).map(|()| classes)
+    }
 }
 
 impl Task for Regression {
@@ -44,6 +55,10 @@ impl Task for Regression {
 
     fn targets(values: &[f64], _: usize) -> Targets<'_> {
         Targets::Values(values)
+    }
+
+    fn predict(model: &impl Model, x: &Features<'_>) -> Result<Vec<f64>> {
+        outputs_of(model, x)
     }
 }
 
@@ -71,6 +86,7 @@ impl Targets<'_> {
     }
 
     /// The loss of a model's `outputs` on `row`: 1 for a wrong class and 0 for the right one, or the squared error.
+    #[inline]
     pub fn loss(&self, row: usize, outputs: &[f64]) -> f64 {
         match self {
             Self::Classes { classes, .. } => f64::from(u8::from(most_likely(outputs) != classes[row] as usize)),
@@ -91,6 +107,9 @@ pub trait Outcome: Clone + PartialEq {
 
     /// The prediction that a model's outputs for one row stand for.
     fn decide(&self, outputs: &[f64]) -> Self::Prediction;
+
+    /// The label of a class, or the number itself.
+    fn prediction(&self, target: <Self::Task as Task>::Target) -> Self::Prediction;
 
     /// The target of this outcome that means what `target` does in `other`, if there is one.
     fn translate(&self, other: &Self, target: <Self::Task as Task>::Target) -> Option<<Self::Task as Task>::Target>;
@@ -140,6 +159,10 @@ impl<L: Ord + Clone> Outcome for Classes<L> {
         self[most_likely(probabilities)].clone()
     }
 
+    fn prediction(&self, class: u32) -> L {
+        self[class as usize].clone()
+    }
+
     fn translate(&self, other: &Self, class: u32) -> Option<u32> {
         self.binary_search(&other[class as usize]).ok().map(|class| class as u32)
     }
@@ -163,6 +186,10 @@ impl Outcome for Values {
 
     fn decide(&self, outputs: &[f64]) -> f64 {
         outputs[0]
+    }
+
+    fn prediction(&self, value: f64) -> f64 {
+        value
     }
 
     fn translate(&self, _: &Self, value: f64) -> Option<f64> {

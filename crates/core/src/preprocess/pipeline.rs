@@ -121,6 +121,10 @@ impl<M: Model> Model for PipelineModel<M> {
         self.model.predict_batch(&x, out).map_err(|error| error.in_schema(&self.schema))
     }
 
+    fn decide(&self, probabilities: &[f64]) -> usize {
+        self.model.decide(probabilities)
+    }
+
     fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
         Error::require_stored(self.stages.len() <= MAX_STEPS, "a pipeline has too many steps")?;
         let mut flowing = schema.clone();

@@ -42,6 +42,7 @@ impl Feature {
 /// Some lanes, row-major, and their features.
 pub(super) struct Group {
     pub(super) lanes: std::ops::Range<usize>,
+    /// Each row is padded to a power of two, so that none lies across two cache lines.
     pub(super) rows: Vec<u8>,
     /// How many values each lane uses.
     pub(super) n_values: Vec<usize>,
@@ -180,10 +181,11 @@ fn place(lanes: &mut Vec<Lane>, bins: Vec<u8>, n_values: usize, census: &Census)
 
 impl Group {
     fn new(first: usize, lanes: &[Lane], features: &[Feature]) -> Self {
-        let (own, mut rows) = (first..first + lanes.len(), memory::zeroed::<u8>(lanes.len() * lanes[0].values.len()));
-        for (block, rows) in rows.chunks_mut(ROWS_PER_TASK * lanes.len()).enumerate() {
+        let (own, stride) = (first..first + lanes.len(), lanes.len().next_power_of_two());
+        let mut rows = memory::zeroed::<u8>(stride * lanes[0].values.len());
+        for (block, rows) in rows.chunks_mut(ROWS_PER_TASK * stride).enumerate() {
             for (at, lane) in lanes.iter().enumerate() {
-                rows.chunks_exact_mut(lanes.len())
+                rows.chunks_exact_mut(stride)
                     .zip(&lane.values[block * ROWS_PER_TASK..])
                     .for_each(|(row, &value)| row[at] = value);
             }

@@ -32,7 +32,7 @@ impl Edges {
     pub(super) fn learn(cells: impl Iterator<Item = (f64, f64)>, n_levels: Option<u32>, max_bins: usize) -> Self {
         let mut distinct: Vec<(f64, f64)> =
             cells.filter(|(cell, _)| !cell.is_nan()).map(|(cell, weight)| (cell + 0.0, weight)).collect();
-        distinct.sort_unstable_by_key(|(cell, _)| tamiz_tree::flip_negatives(cell.to_bits().cast_signed()));
+        distinct.sort_unstable_by_key(|(cell, _)| simd::flip_negatives(cell.to_bits().cast_signed()));
         distinct.dedup_by(|next, kept| {
             kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
             next.0 == kept.0

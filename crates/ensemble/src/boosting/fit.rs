@@ -2,23 +2,16 @@
 
 use std::sync::Mutex;
 
-use fearless_simd::dispatch;
 use rayon::prelude::*;
 use tamiz_core::random::{self, Generator, SliceRandom};
-use tamiz_core::statistics::unit_for;
-use tamiz_core::{ClassWeights, Error, Features, Monitor, Result, Targets, memory, simd};
+use tamiz_core::{ClassWeights, Error, Features, Monitor, Result, Targets};
 use tamiz_tree::{Layout, MaxFeatures, Population, Tree};
 
 use super::binned::Binned;
-use super::grower::{Grower, Task};
-use super::histogram::Sums;
-use super::loss::{Objective, OwnTargets, lane_sums};
+use super::loss::{Objective, OwnTargets};
 use super::model::{History, value_of};
-use super::split::Judge;
+use super::round::{CHUNK, Round, Workspace};
 use super::{BoostingModel, BoostingSettings};
-
-/// Rows of one task. It is fixed, so that sums do not depend on the threads.
-const CHUNK: usize = 2048;
 
 /// Features, and what to predict from them.
 pub(super) struct Rows<'a> {
@@ -218,93 +211,4 @@ fn hold_out(source: &Rows<'_>, share: f64, generator: &mut Generator) -> Result<
     )?;
     parts.iter_mut().for_each(|part| part.sort_unstable());
     Ok(parts)
-}
-
-#[derive(Default)]
-struct Workspace {
-    derivatives: Vec<[f64; 2]>,
-    of_row: Vec<Sums>,
-    grower: Grower,
-}
-
-/// What the trees of one round share.
-struct Round<'a> {
-    binned: &'a Binned,
-    settings: &'a BoostingSettings,
-    objective: &'a Objective,
-    normalisers: &'a [f64],
-    in_bag: Option<&'a [bool]>,
-    is_alone: bool,
-}
-
-impl Round<'_> {
-    /// Grows the tree of one score, and adds it to the rows in the bag. Returns it with its splits' columns and gains.
-    fn fit_tree(
-        &self,
-        score: usize,
-        scores: &mut [f64],
-        allowed: &[bool],
-        workspace: &mut Workspace,
-    ) -> (Tree, Vec<(u32, f64)>) {
-        let (Workspace { derivatives, of_row, grower }, settings, n_rows) = (workspace, self.settings, scores.len());
-        let min_len = if self.is_alone { 1 } else { usize::MAX };
-        memory::resize(derivatives, n_rows);
-        memory::resize(of_row, n_rows);
-        let sizes = derivatives.par_chunks_mut(CHUNK).with_min_len(min_len).enumerate().map(|(chunk, out)| {
-            self.objective.derive(score, scores, self.normalisers, chunk * CHUNK, out);
-            let [a, b, c, d, e, f, g, h] = lane_sums(out.as_flattened());
-            [a + c + e + g, b + d + f + h]
-        });
-        let [pull, weight] = sizes.collect::<Vec<_>>().into_iter().fold([0.0; 2], |[g, h], [dg, dh]| [g + dg, h + dh]);
-
-        // Each tree has its own scales, so that the sums fill their bits however small the gradients have become.
-        let count_bits = n_rows.ilog2() + 1;
-        let (gradient_unit, hessian_unit) = (unit_for(pull), unit_for(weight + settings.l2 * f64::EPSILON));
-        let (gradient_bits, hessian_bits) = ((1u64 << 50) as f64, (1u64 << (61 - count_bits).min(50)) as f64);
-        let packed = of_row.par_chunks_mut(CHUNK).zip(derivatives.par_chunks(CHUNK)).with_min_len(min_len).map(|(out, derivatives)| {
-            dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |total, (out, [gradient, hessian])| {
-                *out = Sums([nearest(gradient * gradient_unit * gradient_bits), nearest(hessian * hessian_unit * hessian_bits) << count_bits | 1]);
-                total + *out
-            }))
-        });
-        let mut total = packed.reduce(Sums::default, |a, b| a + b);
-        grower.rows.clear();
-        grower.rows.extend(0..n_rows as u32);
-        if let Some(in_bag) = self.in_bag {
-            grower.rows.retain(|&row| in_bag[row as usize]);
-            total = grower.rows.iter().fold(Sums::default(), |total, &row| total + of_row[row as usize]);
-        }
-
-        let steps_per_unit = gradient_unit / hessian_unit * (gradient_bits / hessian_bits);
-        let judge = Judge {
-            count_bits,
-            min_rows: settings.min_samples_leaf.min(n_rows) as i64,
-            // Half a unit keeps a side whose hessian rounded to 0 from dividing by it.
-            l2: (settings.l2 * hessian_unit * hessian_bits).max(0.5),
-            cap: (self.objective.max_step() * steps_per_unit).min(f64::MAX),
-        };
-        let (task, mut gains) =
-            (Task { binned: self.binned, settings, judge, of_row, allowed, is_alone: self.is_alone }, Vec::new());
-        let (mut sketch, leaves) = grower.grow(task, total, |column, gain| {
-            gains.push((column, gain / steps_per_unit / gradient_bits / gradient_unit))
-        });
-
-        let steps = leaves
-            .par_iter()
-            .with_min_len(min_len)
-            .map(|leaf| self.objective.step(&grower.rows[leaf.rows.clone()], scores, derivatives, settings.l2));
-        for (leaf, step) in leaves.iter().zip(steps.collect::<Vec<_>>()) {
-            let value = step * settings.learning_rate;
-            grower.rows[leaf.rows.clone()].iter().for_each(|&row| scores[row as usize] += value);
-            sketch.close(leaf.node, leaf.rows.len() as f64, value);
-        }
-        (sketch.finish(), gains)
-    }
-}
-
-/// Rounds a number within ±2^51. Unlike a cast, this vectorises on any CPU.
-#[inline(always)]
-fn nearest(number: f64) -> i64 {
-    const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
-    (number + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
 }

@@ -48,13 +48,14 @@ pub(super) fn build(group: &Group, rows: &[u32], of_row: &[Sums], histogram: &mu
 
 fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut [[Sums; LANE_LENGTH]]) {
     /// A leaf's rows are scattered, so each is asked for this many rows before it is needed.
-    const AHEAD: usize = 24;
-    let (values, histogram) = (values.as_chunks::<WIDTH>().0, &mut histogram[..WIDTH]);
+    const AHEAD: usize = 48;
+    let histogram = &mut histogram[..WIDTH];
     dispatch!(simd::level(), simd => for (at, &row) in rows.iter().enumerate() {
-        let coming = rows.get(at + AHEAD).map_or(0, |&row| row as usize);
-        memory::prefetch(values, coming);
+        let (row, coming) = (row as usize, rows.get(at + AHEAD).map_or(0, |&row| row as usize));
+        let stride = WIDTH.next_power_of_two();
+        memory::prefetch(values, coming * stride);
         memory::prefetch(of_row, coming);
-        let (values, sums) = (&values[row as usize], i64x2::load_array_ref(simd, &of_row[row as usize].0));
+        let (values, sums) = (&values[row * stride..row * stride + WIDTH], i64x2::load_array_ref(simd, &of_row[row].0));
         for lane in 0..WIDTH {
             let cell = &mut histogram[lane][usize::from(values[lane])].0;
             (i64x2::load_array_ref(simd, cell) + sums).store_array(cell);

@@ -195,10 +195,7 @@ impl<T: Task> Learner for BoostingLearner<T> {
 
     fn prepare<'a>(&self, x: Features<'a>, schema: &Schema) -> Result<Self::Prepared<'a>> {
         self.settings.check()?;
-        if x.as_sparse().is_some() {
-            Features::require_dense_size(x.n_rows(), x.n_columns())?;
-        }
-        Ok((x, Layout::of(schema)?))
+        Layout::for_training(&x, schema).map(|layout| (x, layout))
     }
 
     fn fit_prepared(

@@ -186,19 +186,15 @@ impl Objective {
         }
     }
 
-    /// A leaf's step, from sums that were never rounded to fixed point.
-    pub(super) fn step(&self, rows: &[u32], scores: &[f64], derivatives: &[[f64; 2]], l2: f64) -> f64 {
+    /// A leaf's step. `sums` are its gradient and hessian, which were never rounded to fixed point.
+    pub(super) fn step(&self, rows: &[u32], scores: &[f64], [gradient, hessian]: [f64; 2], l2: f64) -> f64 {
         if let OwnTargets::Values(values, loss @ (Loss::Absolute | Loss::Huber(_) | Loss::Quantile(_))) = &self.targets
         {
             let weights: Option<Vec<f64>> =
                 self.weights.as_ref().map(|weights| rows.iter().map(|&row| weights[row as usize]).collect());
-            return loss.best_constant(
-                rows.iter().map(|&row| values[row as usize] - scores[row as usize]).collect(),
-                weights.as_deref(),
-            );
+            let residuals = rows.iter().map(|&row| values[row as usize] - scores[row as usize]);
+            return loss.best_constant(residuals.collect(), weights.as_deref());
         }
-        let [gradient, hessian] =
-            rows.iter().map(|&row| derivatives[row as usize]).fold([0.0; 2], |[g, h], [dg, dh]| [g + dg, h + dh]);
         if gradient == 0.0 { 0.0 } else { (-gradient / (hessian + l2)).clamp(-self.max_step(), self.max_step()) }
     }
 }

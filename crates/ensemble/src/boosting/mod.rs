@@ -7,6 +7,7 @@
 //! | `loss` | gradients, hessians and leaf values |
 //! | `histogram`, `split` | a leaf's sums in each bin, and its best split |
 //! | `grower` | one tree, leaf by leaf |
+//! | `round` | one tree's gradients and leaf values |
 //! | `fit` | the rounds, and early stopping |
 //! | `model`, `lanes` | the fitted model, and its fast batches |
 
@@ -19,6 +20,7 @@ mod lanes;
 mod learner;
 mod loss;
 mod model;
+mod round;
 mod split;
 
 pub use self::learner::{BoostingLearner, BoostingSettings, GradientBoosting, GradientBoostingRegressor};

@@ -65,11 +65,12 @@ impl Judge {
         (sums.0[1] >> self.count_bits) as f64
     }
 
+    /// A side's score as a fraction, so that a cut needs only one division.
     #[inline(always)]
-    fn score(self, sums: Sums) -> f64 {
+    fn score(self, sums: Sums) -> (f64, f64) {
         let (pull, weight) = ((sums.0[0] as f64).abs(), self.hessian(sums) + self.l2);
-        let step = if pull / weight < self.cap { pull / weight } else { self.cap };
-        step * (2.0 * pull - weight * step)
+        let taken = if pull < self.cap * weight { pull } else { self.cap * weight };
+        (taken * (pull + pull - taken), weight)
     }
 
     /// The best split among the group's features that are `allowed`. A tie goes to the first, and then the lower bin.
@@ -82,7 +83,8 @@ impl Judge {
         allowed: &[bool],
         scan: &mut Scan,
     ) -> Option<Candidate> {
-        let (unsplit, mut best) = (self.score(total), None);
+        let (numerator, denominator) = self.score(total);
+        let (unsplit, mut best) = (numerator / denominator, None);
         let mut to_beat = unsplit * (1.0 + ROUNDING);
         dispatch!(simd::level(), _ => for &index in group.features.iter().filter(|&&index| allowed[index]) {
             let feature = &binned.features[index];
@@ -135,9 +137,9 @@ impl Judge {
             for lane in 0..8 {
                 let left = Sums([gradients[lane], hessians[lane]]);
                 let is_allowed = (self.rows(left) >= self.min_rows) & (self.rows(total - left) >= self.min_rows);
+                let ((a, b), (c, d)) = (self.score(left), self.score(total - left));
                 // The bits of a score sort as it does.
-                scores[lane] =
-                    (self.score(left) + self.score(total - left)).to_bits().cast_signed() & -i64::from(is_allowed);
+                scores[lane] = ((a * d + c * b) / (b * d)).to_bits().cast_signed() & -i64::from(is_allowed);
                 highest[lane] = highest[lane].max(scores[lane]);
             }
         }

@@ -77,7 +77,7 @@ impl<'a> Population<'a> {
     }
 
     /// If every weight is a small whole number, as a bootstrap's are: the population without weights, and those numbers
-    /// as its copies. The search is about twice as fast that way.
+    /// as its copies. The search then counts in 32 bits.
     pub(super) fn as_copies(&self) -> Option<(Self, Vec<u16>)> {
         let weights = self.weights.as_ref()?;
         let copies = self

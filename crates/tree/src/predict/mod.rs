@@ -5,11 +5,13 @@
 //! | `keys` | cells as 32-bit integers of the same order |
 //! | `packed` | a tree as nodes of 8 bytes |
 //! | `walk` | many rows, or many trees, down to their leaves together |
+//! | `sweep` | a lone small tree, column by column |
 //! | `stored` | the form that is saved |
 
 mod keys;
 mod packed;
 mod stored;
+mod sweep;
 mod walk;
 
 use std::sync::Arc;
@@ -28,9 +30,6 @@ const BLOCK_BYTES: usize = 384 << 10;
 
 /// Below this many rows, walking the trees together beats walking the rows together.
 const FEW_ROWS: usize = 8;
-
-/// A step of the plain walk costs about as much as making this many keys.
-const CELLS_PER_PLAIN_STEP: usize = 8;
 
 /// Rows times trees that are worth waking another thread for.
 const WALKS_PER_TASK: usize = 4096;
@@ -119,6 +118,10 @@ impl Grove {
         self.average(out);
     }
 
+    fn lone_small_tree(&self) -> Option<&Tree> {
+        self.trees.first().filter(|tree| self.trees.len() == 1 && tree.splits.len() <= sweep::FEW_SPLITS)
+    }
+
     #[inline(always)]
     fn add_votes(&self, tree: &Tree, packed: &PackedTree, leaf: i32, cell: impl Fn(usize) -> f64, out: &mut [f64]) {
         if !packed.add_votes(leaf, out) {
@@ -167,22 +170,10 @@ impl Model for Grove {
         if n_rows < FEW_ROWS {
             return tamiz_core::predict_row_by_row(self, x, out);
         }
-        if let [tree] = self.trees()
-            && self.packed[0].nodes.len() == tree.n_nodes()
-            && tree.splits.len() * CELLS_PER_PLAIN_STEP <= x.n_columns().max(CELLS_PER_PLAIN_STEP)
-        {
-            // A stump reads so few cells that making keys of all of them would cost more.
-            let rows = out.par_chunks_mut(self.n_outputs).enumerate().with_min_len(WALKS_PER_TASK);
-            rows.for_each(|(row, out)| {
-                let cell = |column| x.cell(row, column);
-                self.add_votes(
-                    tree,
-                    &self.packed[0],
-                    self.packed[0].nodes[tree.path(cell).last().unwrap_or(0)].test,
-                    cell,
-                    out,
-                );
-            });
+        if let Some(tree) = self.lone_small_tree() {
+            let outputs_of =
+                |leaf: &Contents<'_>, out: &mut [f64]| leaf.for_each_vote(self.voting, |at, vote| out[at] += vote);
+            sweep::answer(tree, x, outputs_of, out);
             return Ok(());
         }
         let fits_in_cache = (BLOCK_BYTES / (4 * self.layout.n_columns() + 8 * self.n_outputs)).max(FEW_ROWS);
@@ -191,6 +182,17 @@ impl Model for Grove {
         out.par_chunks_mut(block * self.n_outputs)
             .enumerate()
             .for_each_init(KeyBlock::default, |keys, (index, out)| self.predict_block(x, index * block, keys, out));
+        Ok(())
+    }
+
+    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
+        let Some(tree) = self.lone_small_tree() else { return tamiz_core::decide_from_outputs(self, x, out) };
+        let class_of = |leaf: &Contents<'_>, out: &mut [u32]| {
+            let mut probabilities = vec![0.0; self.n_outputs];
+            leaf.for_each_vote(self.voting, |class, vote| probabilities[class] = vote);
+            out[0] = self.decide(&probabilities) as u32;
+        };
+        sweep::answer(tree, x, class_of, out);
         Ok(())
     }
 

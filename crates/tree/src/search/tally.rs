@@ -25,7 +25,7 @@ pub(crate) trait Amount:
     /// Exact from 0 to 2^52.
     fn to_f64(self) -> f64;
 
-    /// Rounds a number from 0 to 2^52.
+    /// Rounds a number from 0 to 2^51.
     fn nearest(number: f64) -> Self;
 }
 
@@ -57,7 +57,7 @@ impl Amount for i64 {
 
     #[inline(always)]
     fn nearest(number: f64) -> Self {
-        ((number + TWO_TO_52).to_bits() - TWO_TO_52.to_bits()).cast_signed()
+        tamiz_core::simd::nearest(number)
     }
 }
 

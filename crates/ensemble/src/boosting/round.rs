@@ -1,0 +1,130 @@
+//! One tree of one round: from scores to gradients, to a tree, and back to scores.
+
+use fearless_simd::dispatch;
+use rayon::prelude::*;
+use tamiz_core::statistics::unit_for;
+use tamiz_core::{memory, simd};
+use tamiz_tree::Tree;
+
+use super::BoostingSettings;
+use super::binned::Binned;
+use super::grower::{Grower, Task};
+use super::histogram::Sums;
+use super::loss::{Objective, lane_sums};
+use super::split::Judge;
+
+/// Rows of one task. It is fixed, so that sums do not depend on the threads.
+pub(super) const CHUNK: usize = 2048;
+
+/// All leaves visit their rows in one block before the next, which then stays in the second-level cache.
+const BLOCK: usize = 8192;
+
+#[derive(Default)]
+pub(super) struct Workspace {
+    derivatives: Vec<[f64; 2]>,
+    of_row: Vec<Sums>,
+    grower: Grower,
+}
+
+/// What the trees of one round share.
+pub(super) struct Round<'a> {
+    pub(super) binned: &'a Binned,
+    pub(super) settings: &'a BoostingSettings,
+    pub(super) objective: &'a Objective,
+    pub(super) normalisers: &'a [f64],
+    pub(super) in_bag: Option<&'a [bool]>,
+    pub(super) is_alone: bool,
+}
+
+impl Round<'_> {
+    /// Grows the tree of one score, and adds it to the rows in the bag. Returns it with its splits' columns and gains.
+    pub(super) fn fit_tree(
+        &self,
+        score: usize,
+        scores: &mut [f64],
+        allowed: &[bool],
+        workspace: &mut Workspace,
+    ) -> (Tree, Vec<(u32, f64)>) {
+        let (Workspace { derivatives, of_row, grower }, settings, n_rows) = (workspace, self.settings, scores.len());
+        let min_len = self.min_len();
+        memory::resize(derivatives, n_rows);
+        memory::resize(of_row, n_rows);
+        let sizes = derivatives.par_chunks_mut(CHUNK).with_min_len(min_len).enumerate().map(|(chunk, out)| {
+            self.objective.derive(score, scores, self.normalisers, chunk * CHUNK, out);
+            let [a, b, c, d, e, f, g, h] = lane_sums(out.as_flattened());
+            [a + c + e + g, b + d + f + h]
+        });
+        let [pull, weight] = total(sizes.collect::<Vec<_>>().into_iter());
+
+        // Each tree has its own scales, so that the sums fill their bits however small the gradients have become.
+        let count_bits = n_rows.ilog2() + 1;
+        let (gradient_unit, hessian_unit) = (unit_for(pull), unit_for(weight + settings.l2 * f64::EPSILON));
+        let (gradient_bits, hessian_bits) = ((1u64 << 50) as f64, (1u64 << (61 - count_bits).min(50)) as f64);
+        let chunks = of_row.par_chunks_mut(CHUNK).zip(derivatives.par_chunks(CHUNK)).with_min_len(min_len);
+        let packed = chunks.map(|(out, derivatives)| {
+            dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |all, (out, row)| {
+                let gradient = simd::nearest(row[0] * gradient_unit * gradient_bits);
+                *out = Sums([gradient, simd::nearest(row[1] * hessian_unit * hessian_bits) << count_bits | 1]);
+                all + *out
+            }))
+        });
+        let mut root = packed.reduce(Sums::default, |a, b| a + b);
+        grower.rows.clear();
+        grower.rows.extend(0..n_rows as u32);
+        if let Some(in_bag) = self.in_bag {
+            grower.rows.retain(|&row| in_bag[row as usize]);
+            root = grower.rows.iter().fold(Sums::default(), |all, &row| all + of_row[row as usize]);
+        }
+
+        let steps_per_unit = gradient_unit / hessian_unit * (gradient_bits / hessian_bits);
+        let judge = Judge {
+            count_bits,
+            min_rows: settings.min_samples_leaf.min(n_rows) as i64,
+            // Half a unit keeps a side whose hessian rounded to 0 from dividing by it.
+            l2: (settings.l2 * hessian_unit * hessian_bits).max(0.5),
+            cap: (self.objective.max_step() * steps_per_unit).min(f64::MAX),
+        };
+        let (task, mut gains) =
+            (Task { binned: self.binned, settings, judge, of_row, allowed, is_alone: self.is_alone }, Vec::new());
+        let (mut sketch, leaves) = grower.grow(task, root, |column, gain| {
+            gains.push((column, gain / steps_per_unit / gradient_bits / gradient_unit))
+        });
+
+        let leaf_rows: Vec<&[u32]> = leaves.iter().map(|leaf| &grower.rows[leaf.rows.clone()]).collect();
+        let values = self.leaf_values(&leaf_rows, scores, derivatives);
+        scores.par_chunks_mut(BLOCK).with_min_len(min_len).enumerate().for_each(|(block, scores)| {
+            for (rows, value) in leaf_rows.iter().zip(&values) {
+                in_block(rows, block).iter().for_each(|&row| scores[row as usize % BLOCK] += value);
+            }
+        });
+        leaves.iter().zip(values).for_each(|(leaf, value)| sketch.close(leaf.node, leaf.rows.len() as f64, value));
+        (sketch.finish(), gains)
+    }
+
+    fn leaf_values(&self, leaves: &[&[u32]], scores: &[f64], derivatives: &[[f64; 2]]) -> Vec<f64> {
+        let blocks = (0..scores.len().div_ceil(BLOCK)).into_par_iter().with_min_len(self.min_len()).map(|block| {
+            let sum = |rows: &&[u32]| total(in_block(rows, block).iter().map(|&row| derivatives[row as usize]));
+            leaves.iter().map(sum).collect()
+        });
+        let blocks: Vec<Vec<[f64; 2]>> = blocks.collect();
+        let steps = leaves.par_iter().enumerate().with_min_len(self.min_len()).map(|(leaf, rows)| {
+            self.objective.step(rows, scores, total(blocks.iter().map(|sums| sums[leaf])), self.settings.l2)
+        });
+        steps.map(|step| step * self.settings.learning_rate).collect()
+    }
+
+    /// The trees of several classes keep the threads busy themselves.
+    fn min_len(&self) -> usize {
+        if self.is_alone { 1 } else { usize::MAX }
+    }
+}
+
+/// Those of the ascending `rows` that lie in one block.
+fn in_block(rows: &[u32], block: usize) -> &[u32] {
+    let [start, end] = [block, block + 1].map(|block| rows.partition_point(|&row| (row as usize) < block * BLOCK));
+    &rows[start..end]
+}
+
+fn total(pairs: impl Iterator<Item = [f64; 2]>) -> [f64; 2] {
+    pairs.fold([0.0; 2], |[g, h], [dg, dh]| [g + dg, h + dh])
+}
