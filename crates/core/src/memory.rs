@@ -11,6 +11,13 @@ pub fn zeroed<T: Copy + Default>(len: usize) -> Vec<T> {
     buffer
 }
 
+/// Room for `capacity` items, in huge pages likewise.
+pub fn with_capacity<T>(capacity: usize) -> Vec<T> {
+    let buffer = Vec::with_capacity(capacity);
+    ask_for_huge_pages(&buffer);
+    buffer
+}
+
 /// Sets the length of a buffer that is read out of order, where huge pages also save looking addresses up.
 pub fn resize<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) {
     if buffer.capacity() < len {

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 pub use fearless_simd::Level;
 
-/// Adding this rounds to a whole number, and leaves that number in the low bits.
-const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+/// Adding this to a number within ±2^51 rounds it to a whole number, and leaves that number in the low bits.
+pub const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 
 /// The widest instruction set that this CPU has.
 ///

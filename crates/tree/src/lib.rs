@@ -39,7 +39,7 @@ pub use grow::{Grower, Population, Workspace};
 pub use impurity::Criterion;
 pub use learner::{DecisionTree, DecisionTreeRegressor, TreeLearner, TreeModel};
 pub use predict::{Grove, Voting};
-pub use ranked::{Layout, RankedColumns};
+pub use ranked::{Layout, RankedColumns, rank};
 pub use settings::{MaxFeatures, Thresholds, TreeSettings};
 pub use tamiz_core::{self as core, Dataset, Error, Learner, Result, ndarray};
 pub use tree::{ClassWeight, Contents, LevelSet, Moments, Node, PruningStep, Side, Sketch, Split, Tree};

@@ -14,7 +14,7 @@ pub(crate) const MISSING: i32 = 0;
 pub(crate) const MAX_COLUMNS: usize = 1 << 24;
 
 /// Up to this many distinct values, a hash table stays in cache and ranks a column faster than a sort.
-const FEW_VALUES: usize = 4096;
+const FEW_VALUES: usize = 7000;
 
 /// What trees need to know of a schema: for each column, its number of levels, or `None` if it is numeric.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,9 +119,8 @@ pub(crate) enum DistinctValues {
 }
 
 impl RankedColumn {
-    fn numeric(mut cells: Vec<f64>) -> Self {
-        cells.iter_mut().for_each(|cell| *cell += 0.0); // -0 is 0
-        let (ranks, values) = rank_by_hashing(&cells).unwrap_or_else(|| rank_by_sorting(&cells));
+    fn numeric(cells: Vec<f64>) -> Self {
+        let (ranks, values) = rank(cells);
         Self { ranks: Ranks::narrowed(ranks, values.len()), domain: Domain::Numbers(DistinctValues::narrowed(values)) }
     }
 
@@ -131,17 +130,24 @@ impl RankedColumn {
     }
 }
 
+/// Each cell's rank, from 1 or 0 if it is missing, and the distinct values, ascending.
+pub fn rank(mut cells: Vec<f64>) -> (Vec<i32>, Vec<f64>) {
+    cells.iter_mut().for_each(|cell| *cell += 0.0); // -0 is 0
+    rank_by_hashing(&cells).unwrap_or_else(|| rank_by_sorting(&cells))
+}
+
 /// Ranks and distinct values, or `None` if the column has more than a few of them.
 fn rank_by_hashing(cells: &[f64]) -> Option<(Vec<i32>, Vec<f64>)> {
     let limit = FEW_VALUES.min(cells.len() / 2);
-    let mut first_seen = HashMap::<u64, i32>::default();
+    let mut first_seen = HashMap::<u64, i32>::with_capacity_and_hasher(limit, Default::default());
     let mut ids = Vec::with_capacity(cells.len());
     for cell in cells {
         let next = first_seen.len();
         if next > limit {
             return None;
         }
-        ids.push(*first_seen.entry(cell.to_bits()).or_insert(next as i32));
+        let known = first_seen.get(&cell.to_bits()).copied();
+        ids.push(known.unwrap_or_else(|| *first_seen.entry(cell.to_bits()).or_insert(next as i32)));
     }
     let mut distinct = vec![0.0; first_seen.len()];
     first_seen.into_iter().for_each(|(bits, id)| distinct[id as usize] = f64::from_bits(bits));

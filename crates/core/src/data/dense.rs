@@ -1,11 +1,11 @@
 //! Reading dense matrices of either precision, in any memory layout.
 
 use fearless_simd::dispatch;
-use ndarray::{ArrayView2, Axis, CowArray, Ix2, s};
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
 use rayon::prelude::*;
 
 use super::Storage;
-use crate::simd;
+use crate::{memory, simd};
 
 /// Cells that one task scans. Below this, waking a thread costs more than the scan.
 const CELLS_PER_TASK: usize = 1 << 18;
@@ -65,6 +65,14 @@ pub(super) fn read_listed_rows<F: Float>(matrix: ArrayView2<'_, F>, rows: &[usiz
     dispatch!(simd::level(), _ => for (&row, out) in rows.iter().zip(out.chunks_exact_mut(width)) {
         convert(&cells[row * width..][..width], out);
     });
+}
+
+/// A copy of the listed rows.
+pub(super) fn select<F: Float>(matrix: ArrayView2<'_, F>, rows: &[usize]) -> Array2<F> {
+    let (Some(all), width) = (matrix.as_slice(), matrix.ncols()) else { return matrix.select(Axis(0), rows) };
+    let mut cells = memory::with_capacity(rows.len() * width);
+    rows.iter().for_each(|&row| cells.extend_from_slice(&all[row * width..][..width]));
+    Array2::from_shape_vec((rows.len(), width), cells).expect("each row is whole")
 }
 
 /// Writes one column's cells from row `first` on into `out`.

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ndarray::{Array2, Axis, CowArray, Ix2};
+use ndarray::{Array2, CowArray, Ix2};
 
 use rayon::prelude::*;
 use sprs::CsMat;
@@ -276,8 +276,8 @@ impl<'a> Features<'a> {
             return Err(Error::NoSuchRow { row, n_rows: self.n_rows() });
         }
         let storage = match &self.storage {
-            Storage::F32(matrix) => Storage::F32(matrix.select(Axis(0), rows).into()),
-            Storage::F64(matrix) => Storage::F64(matrix.select(Axis(0), rows).into()),
+            Storage::F32(matrix) => Storage::F32(dense::select(matrix.view(), rows).into()),
+            Storage::F64(matrix) => Storage::F64(dense::select(matrix.view(), rows).into()),
             Storage::Sparse(matrix) => {
                 let mut selected = SparseBuilder::default();
                 for &row in rows {

@@ -2,6 +2,8 @@
 //!
 //! Columns that are never away from their commonest bin in the same row, such as one-hot ones, share a byte, which is
 //! called a *lane*. Its value is 0 if all of them are at their commonest, and otherwise the one's offset plus its bin.
+//!
+//! A histogram costs one store for each byte of a row. So in the rows, two lanes of few values are the halves of one byte.
 
 use rayon::prelude::*;
 use tamiz_core::random::{self, Rng};
@@ -13,8 +15,11 @@ use super::edges::{Edges, MISSING};
 /// Edges are learned from about this many rows, which is 250 for each bin.
 const EDGE_SAMPLE: usize = 64_000;
 
-/// The lanes of one group, whose histograms together are about the size of the first-level cache.
-pub(super) const GROUP: usize = 16;
+/// The bytes of one group, whose histograms together are about the size of the first-level cache.
+const GROUP: usize = 16;
+
+/// The values of half a byte.
+pub(super) const NIBBLE: usize = 16;
 
 /// A column can share a lane if at most one row in this many is away from its commonest bin, or if it has two bins.
 const SPARSE: usize = 4;
@@ -42,6 +47,8 @@ impl Feature {
 /// Some lanes, row-major, and their features.
 pub(super) struct Group {
     pub(super) lanes: std::ops::Range<usize>,
+    /// The first `2 × n_pairs` lanes are pairs: lane `i` is the high half of byte `i`, and lane `n_pairs + i` the low half.
+    pub(super) n_pairs: usize,
     /// Each row is padded to a power of two, so that none lies across two cache lines.
     pub(super) rows: Vec<u8>,
     /// How many values each lane uses.
@@ -92,12 +99,17 @@ impl Binned {
                 features.push(Feature { column, edges, lane, offset, has_gaps: census.has_gaps, implied });
             }
         }
-        let per_group = lanes.len().div_ceil(lanes.len().div_ceil(GROUP).max(1).next_multiple_of(min_groups)).max(1);
-        let groups = lanes
-            .par_chunks(per_group)
-            .enumerate()
-            .map(|(group, own)| Group::new(group * per_group, own, &features))
-            .collect();
+        let plans = plan_groups(&lanes, min_groups);
+        let mut place_of = vec![0; lanes.len()];
+        plans.iter().flat_map(|(_, order)| order).zip(0..).for_each(|(&lane, place)| place_of[lane] = place);
+        features.iter_mut().for_each(|feature| feature.lane = place_of[feature.lane]);
+        let mut placed: Vec<(usize, Lane)> = place_of.iter().copied().zip(lanes).collect();
+        placed.sort_unstable_by_key(|(place, _)| *place);
+        let lanes: Vec<Lane> = placed.into_iter().map(|(_, lane)| lane).collect();
+        let groups = plans.par_iter().map(|(n_pairs, order)| {
+            Group::new(place_of[order[0]]..place_of[order[0]] + order.len(), *n_pairs, &lanes, &features)
+        });
+        let groups = groups.collect();
         Self { features, lanes: lanes.into_iter().map(|lane| lane.values).collect(), groups }
     }
 }
@@ -111,17 +123,19 @@ fn learn_edges(
 ) -> Vec<Edges> {
     let (mut generator, chance) = (random::stream(0, 0), (EDGE_SAMPLE as f64 / rows.len() as f64).min(1.0));
     let sampled: Vec<usize> = (0..rows.len()).filter(|_| generator.random_bool(chance)).collect();
-    let sample = x.select(&sampled.iter().map(|&at| rows[at]).collect::<Vec<_>>()).expect("the rows exist");
-    sample.map_columns(|column, cells| {
-        let weighted = cells.into_iter().zip(sampled.iter().map(|&at| weights.map_or(1.0, |weights| weights[at])));
-        let edges = Edges::learn(weighted, layout.n_levels(column), max_bins);
+    let learn = |column: usize, cells: Vec<f64>| {
+        let weight = |at: usize| weights.map_or(1.0, |weights| weights[sampled[at]]);
+        let edges = Edges::learn(cells, weight, layout.n_levels(column), max_bins);
         if edges.n_bins() > 1 || sampled.len() == rows.len() {
             return edges;
         }
         // The sample may have missed a column's few other values.
-        let all = rows.iter().map(|&row| (x.cell(row, column), 1.0));
-        Edges::learn(all, layout.n_levels(column), max_bins)
-    })
+        Edges::learn(rows.iter().map(|&row| x.cell(row, column)).collect(), |_| 1.0, layout.n_levels(column), max_bins)
+    };
+    if sampled.len() == x.n_rows() {
+        return x.map_columns(learn);
+    }
+    x.select(&sampled.iter().map(|&at| rows[at]).collect::<Vec<_>>()).expect("the rows exist").map_columns(learn)
 }
 
 struct Census {
@@ -179,18 +193,34 @@ fn place(lanes: &mut Vec<Lane>, bins: Vec<u8>, n_values: usize, census: &Census)
     (at, offset, Some(census.commonest.into()))
 }
 
+/// Deals the bytes out to groups in turn. Gives each group's number of pairs, and its lanes in their order there.
+fn plan_groups(lanes: &[Lane], min_groups: usize) -> Vec<(usize, Vec<usize>)> {
+    let (mut halves, mut wholes): (Vec<usize>, Vec<usize>) =
+        (0..lanes.len()).partition(|&at| lanes[at].n_values <= NIBBLE);
+    wholes.extend(halves.split_off(halves.len() / 2 * 2));
+    let (pairs, n_bytes) = (halves.as_chunks::<2>().0, halves.len() / 2 + wholes.len());
+    let n_groups = n_bytes.div_ceil(GROUP).next_multiple_of(min_groups).min(n_bytes);
+    let plan = |group: usize| {
+        let (paired, whole): (Vec<usize>, Vec<usize>) =
+            (group..n_bytes).step_by(n_groups).partition(|&byte| byte < pairs.len());
+        let half = |side: usize| paired.iter().map(move |&byte| pairs[byte][side]);
+        (paired.len(), half(0).chain(half(1)).chain(whole.iter().map(|byte| wholes[byte - pairs.len()])).collect())
+    };
+    (0..n_groups).map(plan).collect()
+}
+
 impl Group {
-    fn new(first: usize, lanes: &[Lane], features: &[Feature]) -> Self {
-        let (own, stride) = (first..first + lanes.len(), lanes.len().next_power_of_two());
+    fn new(own: std::ops::Range<usize>, n_pairs: usize, lanes: &[Lane], features: &[Feature]) -> Self {
+        let (lanes, stride) = (&lanes[own.clone()], (own.len() - n_pairs).next_power_of_two());
         let mut rows = memory::zeroed::<u8>(stride * lanes[0].values.len());
-        for (block, rows) in rows.chunks_mut(ROWS_PER_TASK * stride).enumerate() {
+        rows.par_chunks_mut(ROWS_PER_TASK * stride).enumerate().for_each(|(block, rows)| {
             for (at, lane) in lanes.iter().enumerate() {
-                rows.chunks_exact_mut(stride)
-                    .zip(&lane.values[block * ROWS_PER_TASK..])
-                    .for_each(|(row, &value)| row[at] = value);
+                let (byte, factor) = if at < n_pairs { (at, NIBBLE as u8) } else { (at - n_pairs, 1) };
+                let values = rows.chunks_exact_mut(stride).zip(&lane.values[block * ROWS_PER_TASK..]);
+                values.for_each(|(row, &value)| row[byte] += value * factor);
             }
-        }
+        });
         let features = (0..features.len()).filter(|&at| own.contains(&features[at].lane)).collect();
-        Self { lanes: own, rows, n_values: lanes.iter().map(|lane| lane.n_values).collect(), features }
+        Self { lanes: own, n_pairs, rows, n_values: lanes.iter().map(|lane| lane.n_values).collect(), features }
     }
 }

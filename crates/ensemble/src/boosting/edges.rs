@@ -29,14 +29,16 @@ impl Edges {
     }
 
     /// Bins of about equal weight. A value with more than a bin's share gets a bin to itself.
-    pub(super) fn learn(cells: impl Iterator<Item = (f64, f64)>, n_levels: Option<u32>, max_bins: usize) -> Self {
-        let mut distinct: Vec<(f64, f64)> =
-            cells.filter(|(cell, _)| !cell.is_nan()).map(|(cell, weight)| (cell + 0.0, weight)).collect();
-        distinct.sort_unstable_by_key(|(cell, _)| simd::flip_negatives(cell.to_bits().cast_signed()));
-        distinct.dedup_by(|next, kept| {
-            kept.1 += if next.0 == kept.0 { next.1 } else { 0.0 };
-            next.0 == kept.0
-        });
+    pub(super) fn learn(
+        cells: Vec<f64>,
+        weight: impl Fn(usize) -> f64,
+        n_levels: Option<u32>,
+        max_bins: usize,
+    ) -> Self {
+        let (ranks, values) = tamiz_tree::rank(cells);
+        let mut weights = vec![0.0; values.len() + 1];
+        ranks.iter().enumerate().for_each(|(at, &rank)| weights[rank as usize] += weight(at));
+        let mut distinct: Vec<(f64, f64)> = values.into_iter().zip(weights.into_iter().skip(1)).collect();
         if let Some(n_levels) = n_levels {
             distinct.sort_by(|a, b| b.1.total_cmp(&a.1));
             let n_bins = (n_levels as usize).clamp(1, max_bins);

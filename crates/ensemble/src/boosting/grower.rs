@@ -10,7 +10,7 @@ use tamiz_tree::{Side, Sketch};
 use super::BoostingSettings;
 use super::binned::Binned;
 use super::histogram::{self, Histogram, Sums};
-use super::split::{Candidate, Judge, Scan};
+use super::split::{Candidate, Judge};
 
 /// The fewest rows that are worth a task to divide.
 const ROWS_PER_TASK: usize = 1 << 12;
@@ -36,7 +36,6 @@ pub(super) struct Grower {
     pub(super) rows: Vec<u32>,
     moved: Vec<u32>,
     spare: Vec<Vec<Histogram>>,
-    scans: Vec<Scan>,
 }
 
 /// What one tree is grown from.
@@ -59,7 +58,6 @@ impl Grower {
         total: Sums,
         mut credit: impl FnMut(u32, f64),
     ) -> (Sketch, Vec<Leaf>) {
-        self.scans.resize_with(task.binned.groups.len(), Scan::default);
         let max_kept = (KEPT_HISTOGRAM_BYTES / (task.binned.lanes.len() * size_of::<[Sums; 256]>()).max(1)).max(2);
         let (mut sketch, mut leaves) = (Sketch::new(), vec![Leaf::new(0, 0..self.rows.len(), 0, total)]);
         self.search(task, &mut leaves[0], None);
@@ -103,21 +101,13 @@ impl Grower {
         leaf.histograms = self.spare.pop().unwrap_or_else(|| vec![Histogram::new(); groups.len()]);
         let totals = [leaf.can_split(task).then_some(leaf.total), sibling.as_ref().map(|sibling| sibling.total)];
         let mut parents = sibling.iter_mut().flat_map(|sibling| &mut sibling.histograms);
-        let jobs: Vec<_> =
-            groups.iter().zip(&mut leaf.histograms).zip(&mut self.scans).map(|job| (job, parents.next())).collect();
+        let jobs: Vec<_> = groups.iter().zip(&mut leaf.histograms).map(|job| (job, parents.next())).collect();
         let found = jobs.into_par_iter().with_min_len(if task.is_alone { 1 } else { usize::MAX }).map(
-            |(((group, own), scan), mut parent)| {
+            |((group, own), mut parent)| {
                 histogram::build(group, rows, task.of_row, own);
                 parent.iter_mut().for_each(|parent| histogram::subtract(group, parent, own));
-                let mut best = |histogram: Option<&mut Histogram>, total| {
-                    task.judge.best(
-                        task.binned,
-                        group,
-                        histogram?,
-                        Option::<Sums>::as_ref(&total).copied()?,
-                        task.allowed,
-                        scan,
-                    )
+                let best = |histogram: Option<&mut Histogram>, total: Option<Sums>| {
+                    task.judge.best(task.binned, group, histogram?, total?, task.allowed)
                 };
                 [best(Some(own), totals[0]), best(parent, totals[1])]
             },
@@ -198,10 +188,9 @@ fn sift<S: Simd>(simd: S, rows: &mut [u32], moved: &mut [u32], lane: &[u8], goes
     let (width, mut n_left) = (S::u32s::LEN, 0);
     let n_whole = rows.len() - rows.len() % width;
     for at in (0..n_whole).step_by(width) {
-        let bits = rows[at..at + width]
-            .iter()
-            .rev()
-            .fold(0, |bits, &row| 2 * bits + u64::from(goes_left[usize::from(lane[row as usize])]));
+        let listed = rows[at..at + width].iter().enumerate();
+        let bits =
+            listed.fold(0, |bits, (at, &row)| bits | u64::from(goes_left[usize::from(lane[row as usize])]) << at);
         let (chunk, mask) = (S::u32s::from_slice(simd, &rows[at..at + width]), S::mask32s::from_bitmask(simd, bits));
         chunk.compress(mask).store_slice(&mut rows[n_left..][..width]);
         chunk.compress(!mask).store_slice(&mut moved[at - n_left..][..width]);

@@ -2,10 +2,10 @@
 //!
 //! They are whole numbers, so a sibling's histogram follows exactly by subtraction, and no sum depends on its order.
 
-use fearless_simd::{SimdBase, dispatch, i64x2};
+use fearless_simd::{Simd, SimdBase, SimdCombine, SimdSplit, dispatch, i64x2, i64x8};
 use tamiz_core::{memory, simd};
 
-use super::binned::Group;
+use super::binned::{Group, NIBBLE};
 
 /// A gradient in fixed point, and a hessian in fixed point above a count of rows. One vector addition adds all three.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -30,23 +30,67 @@ impl std::ops::Sub for Sums {
     }
 }
 
-/// A few more than a byte has values, so that the same bin of each lane does not fall in the same cache set.
-pub(super) const LANE_LENGTH: usize = 260;
+/// A byte's values and the scan's padding. The same bin of each lane then falls in another cache set, too.
+const LANE_LENGTH: usize = 268;
 
-/// One group's sums: for each lane, for each of its values.
-pub(super) type Histogram = Vec<[Sums; LANE_LENGTH]>;
+/// One lane's sums for each of its values, starting on a cache line.
+#[derive(Clone)]
+#[repr(align(64))]
+pub(super) struct Bins(pub(super) [Sums; LANE_LENGTH]);
+
+/// The sums of each lane of one group.
+pub(super) type Histogram = Vec<Bins>;
 
 /// Fills `histogram` from the listed rows.
 pub(super) fn build(group: &Group, rows: &[u32], of_row: &[Sums], histogram: &mut Histogram) {
-    histogram.resize(group.lanes.len(), [Sums::default(); LANE_LENGTH]);
-    histogram.iter_mut().zip(&group.n_values).for_each(|(lane, &used)| lane[..used].fill(Sums::default()));
+    let (n_pairs, n_bytes) = (group.n_pairs, group.lanes.len() - group.n_pairs);
+    histogram.resize_with(group.lanes.len(), || Bins([Sums::default(); LANE_LENGTH]));
     macro_rules! for_width {
         ($($width:literal)*) => { [$(add_rows::<$width>),*] };
     }
-    for_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)[group.lanes.len() - 1](&group.rows, rows, of_row, histogram);
+    // The bytes of the pairs are counted where the later of the paired lanes will be.
+    let used = |byte: usize| if byte < n_pairs { NIBBLE * NIBBLE } else { group.n_values[n_pairs + byte] };
+    dispatch!(simd::level(), _ => for (byte, sums) in histogram[n_pairs..].iter_mut().enumerate() {
+        sums.0[..used(byte).next_multiple_of(4)].as_chunks_mut().0.fill([Sums::default(); 4]);
+    });
+    for_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)[n_bytes - 1](
+        &group.rows,
+        rows,
+        of_row,
+        &mut histogram[n_pairs..],
+    );
+
+    let (highs, lows) = histogram.split_at_mut(n_pairs);
+    dispatch!(simd::level(), simd => for (high, low) in highs.iter_mut().zip(lows) {
+        separate(simd, high, low);
+    });
 }
 
-fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut [[Sums; LANE_LENGTH]]) {
+/// Turns the counts of a pair's byte, which are in `low`, into those of its two lanes.
+#[inline(always)]
+fn separate<S: Simd>(simd: S, Bins(high): &mut Bins, Bins(low): &mut Bins) {
+    let mut of_low = [i64x8::splat(simd, 0); NIBBLE / 4];
+    for (high, by_low) in high.iter_mut().zip(low.as_chunks::<NIBBLE>().0) {
+        let mut all = i64x8::splat(simd, 0);
+        for (of_low, sums) in of_low.iter_mut().zip(by_low.as_chunks().0) {
+            (*of_low, all) = (*of_low + four(simd, sums), all + four(simd, sums));
+        }
+        let halves = all.split().0 + all.split().1;
+        (halves.split().0 + halves.split().1).store_array(&mut high.0);
+    }
+    for (low, sums) in low.as_chunks_mut::<4>().0.iter_mut().zip(of_low) {
+        *low = std::array::from_fn(|at| Sums([sums[2 * at], sums[2 * at + 1]]));
+    }
+}
+
+#[inline(always)]
+pub(super) fn four<S: Simd>(simd: S, sums: &[Sums; 4]) -> i64x8<S> {
+    let [a, b, c, d] = [&sums[0].0, &sums[1].0, &sums[2].0, &sums[3].0];
+    let low = i64x2::load_array_ref(simd, a).combine(i64x2::load_array_ref(simd, b));
+    low.combine(i64x2::load_array_ref(simd, c).combine(i64x2::load_array_ref(simd, d)))
+}
+
+fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut [Bins]) {
     /// A leaf's rows are scattered, so each is asked for this many rows before it is needed.
     const AHEAD: usize = 48;
     let histogram = &mut histogram[..WIDTH];
@@ -57,7 +101,7 @@ fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], hi
         memory::prefetch(of_row, coming);
         let (values, sums) = (&values[row * stride..row * stride + WIDTH], i64x2::load_array_ref(simd, &of_row[row].0));
         for lane in 0..WIDTH {
-            let cell = &mut histogram[lane][usize::from(values[lane])].0;
+            let cell = &mut histogram[lane].0[usize::from(values[lane])].0;
             (i64x2::load_array_ref(simd, cell) + sums).store_array(cell);
         }
     });
@@ -66,6 +110,6 @@ fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], hi
 /// Turns a parent's histogram into that of the child whose sibling has `sibling`.
 pub(super) fn subtract(group: &Group, parent: &mut Histogram, sibling: &Histogram) {
     dispatch!(simd::level(), _ => for ((lane, sibling), &used) in parent.iter_mut().zip(sibling).zip(&group.n_values) {
-        lane[..used].iter_mut().zip(sibling).for_each(|(sums, sibling)| *sums = *sums - *sibling);
+        lane.0[..used].iter_mut().zip(&sibling.0).for_each(|(sums, sibling)| *sums = *sums - *sibling);
     });
 }

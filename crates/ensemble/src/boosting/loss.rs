@@ -125,8 +125,8 @@ impl Objective {
         if let OwnTargets::Classes { .. } = self.targets { MAX_LOG_ODDS_STEP } else { f64::INFINITY }
     }
 
-    /// For the rows from `first` on: fills `normalisers` with the log of the sum of each row's odds, and returns the
-    /// weighted sum of the loss.
+    /// For the rows from `first` on: returns the weighted sum of the loss, and fills `normalisers` with the log of the sum of each
+    /// row's odds, or for two classes with the probability itself.
     pub(super) fn evaluate(&self, scores: &[Vec<f64>], first: usize, normalisers: &mut [f64]) -> f64 {
         let (rows, mut losses) = (first..first + normalisers.len(), vec![0.0; normalisers.len()]);
         dispatch!(simd::level(), _ => match &self.targets {
@@ -136,8 +136,9 @@ impl Objective {
             OwnTargets::Classes { classes, n_classes: 2 } => {
                 let own = scores[0][rows.clone()].iter().zip(&classes[rows.clone()]);
                 for ((normaliser, loss), (&score, &class)) in normalisers.iter_mut().zip(&mut losses).zip(own) {
-                    *normaliser = if score > 0.0 { score } else { 0.0 } + simd::ln(1.0 + simd::exp(-score.abs()));
-                    *loss = (*normaliser - if class == 1 { score } else { 0.0 }).min(LARGEST_LOG_LOSS);
+                    let (odds, margin) = (simd::exp(-score.abs()), if class == 1 { -score } else { score });
+                    *normaliser = if score > 0.0 { 1.0 } else { odds } / (1.0 + odds);
+                    *loss = (if margin > 0.0 { margin } else { 0.0 } + simd::ln(1.0 + odds)).min(LARGEST_LOG_LOSS);
                 }
             }
             OwnTargets::Classes { classes, .. } => {
@@ -172,9 +173,14 @@ impl Objective {
             OwnTargets::Values(values, loss) => {
                 out.iter_mut().zip(scores).zip(&values[first..]).for_each(|((out, score), value)| *out = [loss.at(score - value).1, 1.0]);
             }
+            OwnTargets::Classes { classes, n_classes: 2 } => {
+                for ((out, probability), &class) in out.iter_mut().zip(normalisers).zip(&classes[first..]) {
+                    *out = [probability - f64::from(class), probability * (1.0 - probability)];
+                }
+            }
             OwnTargets::Classes { classes, n_classes } => {
                 // All classes step at once, so each step is shortened (Friedman, 2001, section 4.6).
-                let (own, damping) = if *n_classes == 2 { (1, 1.0) } else { (score as u32, *n_classes as f64 / (*n_classes as f64 - 1.0).max(1.0)) };
+                let (own, damping) = (score as u32, *n_classes as f64 / (*n_classes as f64 - 1.0).max(1.0));
                 for (((out, score), normaliser), &class) in out.iter_mut().zip(scores).zip(normalisers).zip(&classes[first..]) {
                     let probability = simd::exp(score - normaliser);
                     *out = [probability - f64::from(u8::from(class == own)), damping * probability * (1.0 - probability)];

@@ -59,7 +59,7 @@ impl Round<'_> {
         // Each tree has its own scales, so that the sums fill their bits however small the gradients have become.
         let count_bits = n_rows.ilog2() + 1;
         let (gradient_unit, hessian_unit) = (unit_for(pull), unit_for(weight + settings.l2 * f64::EPSILON));
-        let (gradient_bits, hessian_bits) = ((1u64 << 50) as f64, (1u64 << (61 - count_bits).min(50)) as f64);
+        let (gradient_bits, hessian_bits) = ((1u64 << 49) as f64, (1u64 << (61 - count_bits).min(49)) as f64);
         let chunks = of_row.par_chunks_mut(CHUNK).zip(derivatives.par_chunks(CHUNK)).with_min_len(min_len);
         let packed = chunks.map(|(out, derivatives)| {
             dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |all, (out, row)| {

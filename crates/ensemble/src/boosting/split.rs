@@ -3,13 +3,13 @@
 //! A side with gradient `G` and hessian `H` takes the step `v = -G / (H + l2)`, capped, and so lowers the loss by half of
 //! `-2 G v - (H + l2) v²`. A split's gain is that of its sides less that of the leaf.
 
-use fearless_simd::dispatch;
+use fearless_simd::{Bytes, Simd, SimdBase, SimdMask, SimdSplit, dispatch, f64x8, i64x8, u64x8};
 use tamiz_core::simd;
 use tamiz_tree::Side;
 
 use super::binned::{Binned, Feature, Group};
 use super::edges::Edges;
-use super::histogram::{Histogram, Sums};
+use super::histogram::{Histogram, Sums, four};
 
 /// A level needs this many rows in the leaf to be placed by its own gradient. The rarer ones move together.
 const ROWS_TO_STAND_ALONE: i64 = 10;
@@ -42,16 +42,15 @@ pub(super) struct Candidate {
     pub(super) missing: Option<Side>,
 }
 
-/// The running sums of a scan, and the score of each cut.
-pub(super) struct Scan {
-    running: [[i64; 264]; 2],
-    scores: [i64; 264],
-}
+/// Cuts are scored this many at a time, so a list of bins is followed by up to this many that are not used.
+pub(super) const CUTS: usize = 8;
 
-impl Default for Scan {
-    fn default() -> Self {
-        Self { running: [[0; 264]; 2], scores: [0; 264] }
-    }
+/// The best of some cuts.
+#[derive(Clone, Copy)]
+struct Cut {
+    score: f64,
+    place: usize,
+    left: Sums,
 }
 
 impl Judge {
@@ -65,12 +64,11 @@ impl Judge {
         (sums.0[1] >> self.count_bits) as f64
     }
 
-    /// A side's score as a fraction, so that a cut needs only one division.
     #[inline(always)]
-    fn score(self, sums: Sums) -> (f64, f64) {
+    fn score(self, sums: Sums) -> f64 {
         let (pull, weight) = ((sums.0[0] as f64).abs(), self.hessian(sums) + self.l2);
-        let taken = if pull < self.cap * weight { pull } else { self.cap * weight };
-        (taken * (pull + pull - taken), weight)
+        let step = if pull / weight < self.cap { pull / weight } else { self.cap };
+        step * (2.0 * pull - weight * step)
     }
 
     /// The best split among the group's features that are `allowed`. A tie goes to the first, and then the lower bin.
@@ -81,74 +79,83 @@ impl Judge {
         histogram: &mut Histogram,
         total: Sums,
         allowed: &[bool],
-        scan: &mut Scan,
     ) -> Option<Candidate> {
-        let (numerator, denominator) = self.score(total);
-        let (unsplit, mut best) = (numerator / denominator, None);
+        dispatch!(simd::level(), simd => self.best_with(simd, binned, group, histogram, total, allowed))
+    }
+
+    #[inline(always)]
+    fn best_with<S: Simd>(
+        self,
+        simd: S,
+        binned: &Binned,
+        group: &Group,
+        histogram: &mut Histogram,
+        total: Sums,
+        allowed: &[bool],
+    ) -> Option<Candidate> {
+        let (unsplit, mut best) = (self.score(total), None);
         let mut to_beat = unsplit * (1.0 + ROUNDING);
-        dispatch!(simd::level(), _ => for &index in group.features.iter().filter(|&&index| allowed[index]) {
-            let feature = &binned.features[index];
-            let bins = &mut histogram[feature.lane - group.lanes.start][feature.values()];
+        for &index in group.features.iter().filter(|&&index| allowed[index]) {
+            let (feature, n_bins) = (&binned.features[index], binned.features[index].edges.n_bins());
+            let bins = &mut histogram[feature.lane - group.lanes.start].0[feature.offset..];
             if let Some(implied) = feature.implied {
                 bins[implied] = Sums::default();
-                bins[implied] = bins.iter().fold(total, |rest, &bin| rest - bin);
+                bins[implied] = bins[..feature.values().len()].iter().fold(total, |rest, &bin| rest - bin);
             }
-            let (present, gaps) = bins.split_at(feature.edges.n_bins());
-            let gaps = gaps.first().copied().filter(|&gaps| self.rows(gaps) > 0);
-            let ordered = self.order_levels(feature, present, total);
-            let present = ordered.as_ref().map_or(present, |(sums, _)| sums);
-            for (missing, start) in [Some((gaps.map(|_| Side::Right), Sums::default())), gaps.map(|gaps| (Some(Side::Left), gaps))].into_iter().flatten() {
-                if let Some((score, place, left)) = self.best_cut(present, start, total, to_beat, scan) {
-                    to_beat = score;
+            let gaps = Some(bins[n_bins]).filter(|&gaps| feature.has_gaps && self.rows(gaps) > 0);
+            let ordered = self.order_levels(feature, &bins[..n_bins], total);
+            let (bins, n_cuts) = ordered.as_ref().map_or((&*bins, n_bins), |(sums, _)| (sums, sums.len() - CUTS));
+            let on_right = (gaps.map(|_| Side::Right), Sums::default());
+            for (missing, start) in [Some(on_right), gaps.map(|gaps| (Some(Side::Left), gaps))].into_iter().flatten() {
+                if let Some(Cut { score, place, left }) = self.best_cut(simd, bins, n_cuts, [start, total], to_beat) {
                     let places = ordered.as_ref().map(|(_, places)| places.clone());
                     best = Some(Candidate { feature: index, gain: score - unsplit, left, place, places, missing });
+                    to_beat = score;
                 }
             }
-        });
+        }
         best
     }
 
-    /// The score, place and left sums of the best cut, if it beats `to_beat`.
+    /// The best cut after one of the first `n_cuts` bins, if it beats `to_beat`. `start` is left of them all.
     #[inline(always)]
-    fn best_cut(
+    fn best_cut<S: Simd>(
         self,
+        simd: S,
         bins: &[Sums],
-        start: Sums,
-        total: Sums,
+        n_cuts: usize,
+        [start, total]: [Sums; 2],
         to_beat: f64,
-        scan: &mut Scan,
-    ) -> Option<(f64, usize, Sums)> {
-        let ([gradients, hessians], mut left) = (&mut scan.running, start);
-        for ((gradient, hessian), &bin) in gradients.iter_mut().zip(&mut *hessians).zip(bins) {
-            left = left + bin;
-            [*gradient, *hessian] = left.0;
-        }
-        // The padding has no rows on its left, and so scores 0.
-        hessians[bins.len()..bins.len() + 8].fill(0);
-        let (n_chunks, mut highest) = (bins.len().div_ceil(8), [0; 8]);
-        let chunks = scan
-            .scores
-            .as_chunks_mut::<8>()
-            .0
-            .iter_mut()
-            .zip(gradients.as_chunks::<8>().0)
-            .zip(hessians.as_chunks::<8>().0);
-        for ((scores, gradients), hessians) in chunks.take(n_chunks) {
-            for lane in 0..8 {
-                let left = Sums([gradients[lane], hessians[lane]]);
-                let is_allowed = (self.rows(left) >= self.min_rows) & (self.rows(total - left) >= self.min_rows);
-                let ((a, b), (c, d)) = (self.score(left), self.score(total - left));
-                // The bits of a score sort as it does.
-                scores[lane] = ((a * d + c * b) / (b * d)).to_bits().cast_signed() & -i64::from(is_allowed);
-                highest[lane] = highest[lane].max(scores[lane]);
+    ) -> Option<Cut> {
+        let (mut before, mut best) = (four(simd, &[start; 4]), Cut { score: to_beat, place: usize::MAX, left: start });
+        for (first, bins) in (0..).step_by(CUTS).zip(bins[..n_cuts.next_multiple_of(CUTS)].as_chunks::<CUTS>().0) {
+            let halves = bins.as_chunks::<4>().0;
+            let (low, high) =
+                (running_sums(simd, &halves[0], &mut before), running_sums(simd, &halves[1], &mut before));
+            let (gradients, packed) = (low.unzip_low(high), low.unzip_high(high));
+            let mut hopeful = self.could_beat(gradients, packed, total, best.score);
+            while hopeful != 0 {
+                let lane = hopeful.trailing_zeros() as usize % CUTS;
+                let left = Sums([gradients[lane], packed[lane]]);
+                let cut = Cut { score: self.score(left) + self.score(total - left), place: first + lane, left };
+                let is_allowed = (self.rows(left).min(self.rows(total - left)) >= self.min_rows) & (cut.place < n_cuts);
+                best = std::hint::select_unpredictable(is_allowed & (cut.score > best.score), cut, best);
+                hopeful &= hopeful - 1;
             }
         }
-        let highest = std::hint::black_box(highest)
-            .into_iter()
-            .max()
-            .filter(|&bits| f64::from_bits(bits.cast_unsigned()) > to_beat)?;
-        let place = scan.scores.iter().position(|&score| score == highest)?;
-        Some((f64::from_bits(highest.cast_unsigned()), place, Sums([gradients[place], hessians[place]])))
+        (best.place < n_cuts).then_some(best)
+    }
+
+    /// A bit for each cut whose score without the cap, which is no lower, is above `to_beat`. Few are.
+    #[inline(always)]
+    fn could_beat<S: Simd>(self, gradients: i64x8<S>, packed: i64x8<S>, total: Sums, to_beat: f64) -> u64 {
+        let (left, hessians) =
+            (to_floats(gradients), to_floats((packed.bitcast::<u64x8<S>>() >> self.count_bits).bitcast()));
+        let (right, left_weight, right_weight) =
+            (total.0[0] as f64 - left, hessians + self.l2, self.hessian(total) + self.l2 - hessians);
+        (left * left * right_weight + right * right * left_weight)
+            .simd_gt(left_weight * right_weight * to_beat)
+            .to_bitmask()
     }
 
     /// For a categorical column: the sums of its levels in the order to be cut, and each bin's place in that order.
@@ -168,6 +175,23 @@ impl Judge {
             .enumerate()
             .filter_map(|(place, (bin, _))| bin.zip(Some(place)))
             .for_each(|(bin, place)| places[bin] = place as u8);
-        Some((order.into_iter().map(|(_, sums)| sums).collect(), places))
+        Some((order.into_iter().map(|(_, sums)| sums).chain([Sums::default(); CUTS]).collect(), places))
     }
+}
+
+/// The sums up to each of `bins`. `before` holds the sum of the earlier bins four times, and moves past these.
+#[inline(always)]
+fn running_sums<S: Simd>(simd: S, bins: &[Sums; 4], before: &mut i64x8<S>) -> i64x8<S> {
+    let mut sums = four(simd, bins);
+    sums += sums.shift_elements_right::<2>(0);
+    sums += sums.shift_elements_right::<4>(0);
+    let running = sums + *before;
+    *before += i64x8::block_splat(sums.split().1.split().1);
+    running
+}
+
+/// Undoes [`simd::nearest`].
+#[inline(always)]
+fn to_floats<S: Simd>(whole: i64x8<S>) -> f64x8<S> {
+    (whole + simd::ROUNDER.to_bits().cast_signed()).bitcast::<f64x8<S>>() - simd::ROUNDER
 }
