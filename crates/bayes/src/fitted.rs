@@ -82,11 +82,7 @@ impl<L: Ord + Clone> Bayes<L> for Classifier<BayesModel, L> {
     }
 
     fn clues(&self, class: &L, count: usize) -> Result<Vec<Clue>> {
-        let unknown = |_| Error::Incompatible {
-            what: "the model does not have that class".to_owned(),
-            remedy: "pick one of `classes()`",
-        };
-        let (class, priors) = (self.classes().binary_search(class).map_err(unknown)?, self.priors());
+        let (class, priors) = (self.outcome().position(class)?, self.priors());
         let among_others = |of_class: &dyn Fn(usize) -> f64| {
             let others = (0..priors.len()).filter(|&other| other != class && priors[other] > 0.0);
             others.map(|other| priors[other] * of_class(other)).sum::<f64>() / (1.0 - priors[class])

@@ -3,22 +3,23 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tamiz::prelude::*;
-use tamiz::text::printable;
 
-use crate::input::Input;
-use crate::learners::ModelKind;
+use crate::input::FILE_HELP;
+use crate::job::{self, Finishing, Job};
+use crate::learners::{ModelKind, Needs};
 use crate::progress::Bar;
+use crate::training::Training;
 use crate::{output, settings};
 
 #[derive(clap::Args)]
 #[command(after_help = settings::help())]
 pub(crate) struct Fit {
-    #[command(flatten)]
-    input: Input,
+    #[arg(help = FILE_HELP)]
+    file: PathBuf,
 
-    /// The column that holds the labels
+    /// The column to predict
     #[arg(long, value_name = "COLUMN")]
     target: String,
 
@@ -28,75 +29,64 @@ pub(crate) struct Fit {
 
     /// The kind of model
     #[arg(long, value_enum, default_value_t)]
-    model: ModelKind,
+    pub(crate) model: ModelKind,
 
     /// A setting of the model, such as n_trees=200. It can be repeated
     #[arg(long = "set", value_name = "NAME=VALUE")]
-    settings: Vec<String>,
+    pub(crate) settings: Vec<String>,
 
-    /// Columns to leave out, with commas between them
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    ignore: Vec<String>,
+    #[command(flatten)]
+    pub(crate) training: Training,
 
-    /// Columns to read as categories, even if they hold numbers
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    categorical: Vec<String>,
-
-    /// Columns of free text, whose words are counted
-    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
-    text: Vec<String>,
-
-    /// The column that holds each row's weight
-    #[arg(long, value_name = "COLUMN")]
-    weight: Option<String>,
-
-    /// The seed of every random choice
-    #[arg(long, value_name = "N", default_value_t = tamiz::random::DEFAULT_SEED)]
-    seed: u64,
+    #[command(flatten)]
+    pub(crate) finishing: Finishing,
 }
 
 impl Fit {
     pub(crate) fn run(self) -> Result<()> {
-        let learner = self.model.configure(&self.settings, self.seed)?;
-        self.check_destination()?;
-        let data = self.read()?;
+        if self.training.regression { self.fit::<Values>() } else { self.fit::<Classes<String>>() }
+    }
 
+    fn fit<J: Job>(&self) -> Result<()> {
+        let data = self.load::<J>()?;
+        let learner = self.model.configure::<J>(&self.settings, &self.needs(&data, self.finishing.is_wanted()))?;
         let start = Instant::now();
-        let model = learner(&data, &Bar::new())?;
-        let seconds = start.elapsed().as_secs_f64();
+        self.save(&self.finish(learner, &data)?, &data, start)
+    }
+
+    pub(crate) fn load<J: Job>(&self) -> Result<Dataset<'static, J>> {
+        output::check_destination(&self.out, Some(&self.file))?;
+        self.training.load(Some(&self.file), &self.target)
+    }
+
+    /// Also says what the model needs done to the columns.
+    pub(crate) fn needs<J: Job>(&self, data: &Dataset<'_, J>, has_folds: bool) -> Needs {
+        let needs = Needs::of(data, has_folds, self.training.seed);
+        self.model.preparation(&needs).inspect(|preparation| output::note(preparation));
+        needs
+    }
+
+    /// Fits `learner` with any calibration and threshold around it.
+    pub(crate) fn finish<J: Job>(
+        &self,
+        learner: AnyLearner<J::Task>,
+        data: &Dataset<'_, J>,
+    ) -> Result<tamiz::Fitted<AnyModel, J>> {
+        Ok(data.outcome().finish(learner, &self.finishing, self.training.seed)?.fit_with(data, &Bar::new("Fitting"))?)
+    }
+
+    pub(crate) fn save<J: Job>(
+        &self,
+        model: &tamiz::Fitted<AnyModel, J>,
+        data: &Dataset<'_, J>,
+        start: Instant,
+    ) -> Result<()> {
+        let (kind, size, seconds) = (self.model.name(), job::describe(data).0, start.elapsed().as_secs_f64());
         model.save(&self.out)?;
         output::note(&format!(
-            "Fitted {} on {} rows, {} columns and {} classes in {seconds:.2} s, and saved it to {}",
-            self.model.with_article(),
-            data.n_rows(),
-            data.features().n_columns(),
-            data.classes().len(),
-            printable(&self.out.display().to_string()),
+            "Fitted {kind} on {size} in {seconds:.2} s, and saved it to {}",
+            output::shown(&self.out)
         ));
         Ok(())
-    }
-
-    /// Finds out before a long fit, and not after it.
-    fn check_destination(&self) -> Result<()> {
-        let out = std::path::absolute(&self.out)?;
-        ensure!(
-            out.parent().is_some_and(|folder| folder.is_dir()),
-            "the folder of --out {out:?} does not exist: make it first"
-        );
-        let is_the_input =
-            out.canonicalize().is_ok_and(|out| self.input.file.canonicalize().is_ok_and(|file| file == out));
-        ensure!(!is_the_input, "--out is the input file, which would be lost: choose another path");
-        Ok(())
-    }
-
-    fn read(&self) -> Result<Dataset<'static, Classes<String>>> {
-        let mut reader = self.categorical.iter().fold(CsvReader::new(), CsvReader::categorical);
-        reader = self.text.iter().fold(reader, CsvReader::text);
-        reader = self.weight.iter().fold(reader, CsvReader::numeric);
-        reader = self.ignore.iter().fold(reader, CsvReader::ignore);
-        let mut table = self.input.read(reader.labels(&self.target))?;
-        let weights = self.weight.as_ref().map(|column| table.remove_numbers(column)).transpose()?;
-        let data = table.target(&self.target)?;
-        Ok(if let Some(weights) = weights { data.with_weights(weights)? } else { data })
     }
 }

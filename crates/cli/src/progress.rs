@@ -8,10 +8,12 @@ use tamiz::{Monitor, Progress};
 pub(crate) struct Bar(ProgressBar);
 
 impl Bar {
-    pub(crate) fn new() -> Self {
-        let style = ProgressStyle::with_template("Fitting {wide_bar} {percent:>3}%, {eta} left")
-            .expect("the template is valid");
-        Self(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
+    pub(crate) fn new(doing: impl Into<String>) -> Self {
+        let style =
+            ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left").expect("the template is valid");
+        Self(
+            ProgressBar::no_length().with_style(style).with_message(doing.into()).with_finish(ProgressFinish::AndClear),
+        )
     }
 }
 

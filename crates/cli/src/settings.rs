@@ -81,6 +81,14 @@ pub(crate) const BOOSTING: &[Setting<BoostingSettings>] = &[
     Setting("row_share", NUMBER, |boosting, value| parse(&mut boosting.row_share, value)),
     Setting("column_share", NUMBER, |boosting, value| parse(&mut boosting.column_share, value)),
     Setting("validation_share", NUMBER, |boosting, value| parse(&mut boosting.validation_share, value)),
+    Setting("loss", "with --regression: squared, absolute, huber:SIZE or quantile:SHARE", |boosting, value| {
+        let loss = match value.split_once(':') {
+            Some(("huber", size)) => size.parse().ok().map(Loss::Huber),
+            Some(("quantile", share)) => share.parse().ok().map(Loss::Quantile),
+            _ => one_of(value, [("squared", Loss::Squared), ("absolute", Loss::Absolute)]),
+        };
+        store(&mut boosting.loss, loss)
+    }),
     Setting("max_depth", LIMIT, |boosting, value| store(&mut boosting.max_depth, limit(value))),
     Setting("early_stopping", "rounds of patience, or none", |boosting, value| {
         store(&mut boosting.patience, limit(value))
@@ -92,14 +100,14 @@ pub(crate) const BOOSTING: &[Setting<BoostingSettings>] = &[
 
 pub(crate) struct KnnSettings {
     pub(crate) k: Option<usize>,
-    pub(crate) metric: Metric,
+    pub(crate) metric: Option<Metric>,
     pub(crate) weighting: Weighting,
     pub(crate) standardise: bool,
 }
 
 impl Default for KnnSettings {
     fn default() -> Self {
-        Self { k: None, metric: Metric::default(), weighting: Weighting::default(), standardise: true }
+        Self { k: None, metric: None, weighting: Weighting::default(), standardise: true }
     }
 }
 
@@ -114,7 +122,7 @@ pub(crate) const KNN: &[Setting<KnnSettings>] = &[
             ("cosine", Cosine),
             ("mahalanobis", Mahalanobis),
         ];
-        store(&mut knn.metric, one_of(value, all).or_else(|| value.parse().ok().map(Minkowski)))
+        store(&mut knn.metric, one_of(value, all).or_else(|| value.parse().ok().map(Minkowski)).map(Some))
     }),
     Setting("weighting", "uniform or distance", |knn, value| {
         store(
@@ -157,20 +165,25 @@ pub(crate) fn help() -> String {
 pub(crate) struct Assignments<'a> {
     pending: Vec<(&'a str, &'a str)>,
     known: Vec<&'static str>,
+    has_classes: bool,
 }
 
 impl<'a> Assignments<'a> {
-    pub(crate) fn parse(arguments: &'a [String]) -> Result<Self> {
+    pub(crate) fn parse(arguments: &'a [String], has_classes: bool) -> Result<Self> {
         let pending = arguments.iter().map(|argument| {
             let (name, value) =
-                argument.split_once('=').with_context(|| format!("--set {argument} needs the form NAME=VALUE"))?;
+                argument.split_once('=').with_context(|| format!("{argument:?} needs the form NAME=VALUE"))?;
             Ok((name.trim(), value.trim()))
         });
-        Ok(Self { pending: pending.collect::<Result<_>>()?, known: Vec::new() })
+        Ok(Self { pending: pending.collect::<Result<_>>()?, known: Vec::new(), has_classes })
     }
 
     pub(crate) fn apply<S>(&mut self, table: &[Setting<S>], settings: &mut S) -> Result<()> {
         for Setting(name, values, set) in table {
+            let for_classes = ["criterion", "class_weights", "voting", "balanced_sampling"].contains(name);
+            if (for_classes && !self.has_classes) || (*name == "loss" && self.has_classes) {
+                continue;
+            }
             self.known.push(name);
             for (_, value) in self.pending.extract_if(.., |(given, _)| given == name) {
                 set(settings, &value.to_lowercase())

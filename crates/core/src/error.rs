@@ -30,7 +30,7 @@ pub enum Error {
     #[error("row {row} has target {value:?}: a target must be a number from -1e300 to 1e300, so fix or drop the row")]
     InvalidTarget { row: usize, value: f64 },
 
-    #[error("row {row} has no value in the target column {column:?}: fill it in or drop the row")]
+    #[error("row {row} has no value in the target column {column:?}: fill it in, or drop such rows with `tidied`")]
     MissingLabel { row: usize, column: String },
 
     #[error("row {row} has a label that the model was not trained on: drop the row, or train with that class")]

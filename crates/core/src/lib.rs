@@ -38,13 +38,13 @@ pub mod text;
 
 pub use data::{
     Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, Numbers, Schema, Sequence, SparseBuilder,
-    Storage, Table, Value,
+    Storage, Table, Tidying, Value,
 };
 pub use error::{Error, Result};
 pub use learning::{
     ClassWeights, Classes, Classification, Classifier, ColumnImportance, Fitted, Importance, Importances, Learner,
-    MAX_CLASSES, Model, Monitor, NamedKind, Nested, Outcome, Progress, Regression, Regressor, Row, Sample, Silent,
-    Targets, Task, Values, decide_from_outputs, most_likely, outputs_of, predict_row_by_row,
+    MAX_CLASSES, Model, Monitor, NamedKind, Nested, OutOfBagError, Outcome, Progress, Regression, Regressor, Row,
+    Sample, Silent, Targets, Task, Values, decide_from_outputs, most_likely, outputs_of, predict_row_by_row,
 };
 pub use {ndarray, sprs};
 

@@ -34,8 +34,13 @@ pub fn log_loss<'a, L: Ord + Clone>(
     }
     mean(truth.len(), probabilities.nrows(), |row| {
         let given = classes.binary_search(&truth[row]).map_or(0.0, |class| probabilities[[row, class]]);
-        0.0 - given.max(f64::EPSILON).ln()
+        surprise(given)
     })
+}
+
+/// One row's log loss, from the probability of its true class.
+pub fn surprise(probability: f64) -> f64 {
+    0.0 - probability.max(f64::EPSILON).ln()
 }
 
 /// The mean of the squared differences.

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tamiz_core::random::{self, SliceRandom};
 use tamiz_core::{
-    ClassWeights, Classification, Dataset, Error, Features, Fitted, Learner, Model, Monitor, NamedKind, Nested,
-    Outcome, Result, Row, Sample, Schema, Silent, outputs_of, scratch,
+    ClassWeights, Classification, ColumnImportance, Dataset, Error, Features, Fitted, Learner, Model, Monitor,
+    NamedKind, Nested, OutOfBagError, Outcome, Result, Row, Sample, Schema, Silent, outputs_of, scratch,
 };
 use tamiz_tree::{MaxFeatures, Population, Voting};
 
@@ -149,6 +149,16 @@ pub struct BaggingModel<M> {
 }
 
 impl<M> BaggingModel<M> {
+    /// The settings that it was fitted with.
+    pub fn settings(&self) -> &BaggingSettings {
+        &self.settings
+    }
+
+    /// For each model, the positions of its columns, or `None` if it has them all.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = Option<&[usize]>> {
+        self.members.iter().map(|(columns, _)| columns.as_deref())
+    }
+
     /// The models.
     pub fn models(&self) -> impl ExactSizeIterator<Item = &M> {
         self.members.iter().map(|(_, member)| &member.0)
@@ -170,7 +180,7 @@ impl<M: Model> BaggingModel<M> {
             (None, member) => outputs_of(&member.0, x)?,
         };
         if self.settings.voting == Voting::Majority {
-            votes.chunks_exact_mut(self.n_outputs()).for_each(member::harden);
+            votes.chunks_exact_mut(self.n_outputs()).for_each(|own| member::harden(&self.members[index].1.0, own));
         }
         Ok(votes)
     }
@@ -195,7 +205,7 @@ impl<M: Model> Model for BaggingModel<M> {
                     None => model.predict_row(row, votes)?,
                 }
                 if self.settings.voting == Voting::Majority {
-                    member::harden(votes);
+                    member::harden(model, votes);
                 }
                 out.iter_mut().zip(votes).for_each(|(sum, vote)| *sum += *vote);
                 Ok::<(), Error>(())
@@ -231,6 +241,16 @@ impl<M: Model> Model for BaggingModel<M> {
     }
 }
 
+impl<M: ColumnImportance> ColumnImportance for BaggingModel<M> {
+    fn column_importances(&self, n_columns: usize) -> Vec<f64> {
+        let credits = self.models().zip(self.columns()).flat_map(|(model, columns)| {
+            let own = model.column_importances(columns.map_or(n_columns, <[usize]>::len)).into_iter().enumerate();
+            own.map(move |(at, credit)| (columns.map_or(at, |columns| columns[at]), credit))
+        });
+        member::shares(n_columns, credits)
+    }
+}
+
 impl<M: Model> NamedKind for BaggingModel<M> {
     const KIND: &'static str = "bagging";
 }
@@ -259,5 +279,11 @@ impl<M: Model, O: Outcome> Bagged<O> for Fitted<BaggingModel<M>, O> {
         });
         let out_of_bag = OutOfBag::tally(data, votes);
         failure.and(out_of_bag)
+    }
+}
+
+impl<M: Model> OutOfBagError for BaggingModel<M> {
+    fn out_of_bag_error<O: Outcome>(model: &Fitted<Self, O>, data: &Dataset<'_, O>) -> Result<f64> {
+        model.out_of_bag(data).map(|out_of_bag| out_of_bag.error())
     }
 }

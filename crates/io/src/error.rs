@@ -25,6 +25,15 @@ pub enum Error {
     #[error("line {line}, column {column:?}: {cell:?} {problem}")]
     Cell { line: u64, column: String, cell: String, problem: &'static str },
 
+    #[error(
+        "the first row looks like data, so there is no column {name:?}, only \"column_1\" to \"column_{width}\": \
+         use those names, add a header, or set the `header` option"
+    )]
+    NoHeader { name: String, width: usize },
+
+    #[error("cannot read the Arrow or Parquet data: {reason}")]
+    Columnar { reason: String },
+
     #[error("{problem}")]
     Layout { problem: &'static str },
 
@@ -47,6 +56,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn file(action: &'static str, path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |cause| Self::File { action, path: path.to_owned(), cause }
+    }
+
+    #[cfg(feature = "arrow")]
+    pub(crate) fn columnar(reason: impl ToString) -> Self {
+        Self::Columnar { reason: reason.to_string() }
     }
 
     pub(crate) fn damaged(reason: impl ToString) -> Self {

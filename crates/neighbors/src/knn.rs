@@ -208,6 +208,16 @@ impl<M> KnnModel<M> {
         self.k
     }
 
+    /// How distance is measured.
+    pub fn metric(&self) -> &M {
+        &self.metric
+    }
+
+    /// How much each neighbour counts.
+    pub fn weighting(&self) -> Weighting {
+        self.voters.weighting
+    }
+
     /// The index that runs, which is never [`Index::Auto`].
     pub fn index(&self) -> Index {
         self.searcher.index()

@@ -106,6 +106,15 @@ any_model! {
     /// Naive Bayes of any kind.
     #[cfg(feature = "bayes")]
     Bayes(tamiz_bayes::BayesModel),
+    /// The classes' shares, or the mean.
+    #[cfg(feature = "eval")]
+    Baseline(tamiz_eval::BaselineModel),
+    /// A classifier with corrected probabilities.
+    #[cfg(feature = "eval")]
+    Calibrated(tamiz_eval::CalibratedModel<AnyModel>),
+    /// A classifier with a decision threshold.
+    #[cfg(feature = "eval")]
+    Threshold(tamiz_eval::ThresholdModel<AnyModel>),
     /// Preprocessing steps and a model.
     Pipeline(PipelineModel<AnyModel>),
 }
@@ -127,26 +136,30 @@ from_model! {
     "ensemble": Boosting(tamiz_ensemble::BoostingModel),
     "neighbors": Knn(tamiz_neighbors::KnnModel),
     "bayes": Bayes(tamiz_bayes::BayesModel),
+    "eval": Baseline(tamiz_eval::BaselineModel),
 }
 
-impl<M: Into<AnyModel>> From<PipelineModel<M>> for AnyModel {
-    fn from(pipeline: PipelineModel<M>) -> Self {
-        Self::Pipeline(Box::new(pipeline.map_model(Into::into)))
-    }
+macro_rules! from_wrapper {
+    ($($(#[$enabled:meta])? $variant:ident($wrapper:ty) by $map:ident,)*) => {$(
+        $(#[$enabled])?
+        impl<M: Into<AnyModel>> From<$wrapper> for AnyModel {
+            fn from(wrapper: $wrapper) -> Self {
+                Self::$variant(Box::new(wrapper.$map(Into::into)))
+            }
+        }
+    )*};
 }
 
-#[cfg(feature = "ensemble")]
-impl<M: Into<AnyModel>> From<tamiz_ensemble::BaggingModel<M>> for AnyModel {
-    fn from(ensemble: tamiz_ensemble::BaggingModel<M>) -> Self {
-        Self::Bagging(Box::new(ensemble.map_models(Into::into)))
-    }
-}
-
-#[cfg(feature = "ensemble")]
-impl<M: Into<AnyModel>> From<tamiz_ensemble::AdaBoostModel<M>> for AnyModel {
-    fn from(ensemble: tamiz_ensemble::AdaBoostModel<M>) -> Self {
-        Self::AdaBoost(Box::new(ensemble.map_models(Into::into)))
-    }
+from_wrapper! {
+    Pipeline(PipelineModel<M>) by map_model,
+    #[cfg(feature = "ensemble")]
+    Bagging(tamiz_ensemble::BaggingModel<M>) by map_models,
+    #[cfg(feature = "ensemble")]
+    AdaBoost(tamiz_ensemble::AdaBoostModel<M>) by map_models,
+    #[cfg(feature = "eval")]
+    Calibrated(tamiz_eval::CalibratedModel<M>) by map_model,
+    #[cfg(feature = "eval")]
+    Threshold(tamiz_eval::ThresholdModel<M>) by map_model,
 }
 
 impl Nested for AnyModel {

@@ -15,29 +15,41 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! This crate gathers the others. All features are on by default.
+//! This crate gathers the others. All features but `arrow` and `parquet` are on by default.
 //!
 //! | Module | Feature | Holds |
 //! |---|---|---|
-//! | the root | | datasets, tables, preprocessing, distances, traits, scores and errors; [`AnyClassifier`] and [`AnyRegressor`] |
+//! | the root | | datasets, tables, preprocessing, distances, traits, scores and errors; [`AnyLearner`], [`AnyClassifier`] and [`AnyRegressor`] |
 //! | `neighbors` | `neighbors` | nearest neighbours |
 //! | `bayes` | `bayes` | naive Bayes |
 //! | `tree` | `tree` | decision trees |
 //! | `ensemble` | `ensemble` | forests, bagging, AdaBoost and gradient boosting |
-//! | `io` | `io`, `csv` | the model file; the CSV reader |
+//! | `eval` | `eval` | scores, cross-validation, search, calibration and importances |
+//! | `io` | `io`, `csv`, `arrow`, `parquet` | the model file, and the table readers |
+//! | `plot` | `plot` | SVG pictures |
+//! | `onnx` | `onnx` | export to ONNX |
 
 mod any;
+mod any_abilities;
+mod any_learner;
 
 pub use any::{AnyClassifier, AnyModel, AnyRegressor};
+pub use any_learner::AnyLearner;
 #[cfg(feature = "bayes")]
 pub use tamiz_bayes as bayes;
 pub use tamiz_core::*;
 #[cfg(feature = "ensemble")]
 pub use tamiz_ensemble as ensemble;
+#[cfg(feature = "eval")]
+pub use tamiz_eval as eval;
 #[cfg(feature = "io")]
 pub use tamiz_io as io;
 #[cfg(feature = "neighbors")]
 pub use tamiz_neighbors as neighbors;
+#[cfg(feature = "onnx")]
+pub use tamiz_onnx as onnx;
+#[cfg(feature = "plot")]
+pub use tamiz_plot as plot;
 #[cfg(feature = "tree")]
 pub use tamiz_tree as tree;
 
@@ -49,16 +61,22 @@ pub mod prelude {
     pub use tamiz_core::prelude::*;
     #[cfg(feature = "ensemble")]
     pub use tamiz_ensemble::prelude::*;
+    #[cfg(feature = "eval")]
+    pub use tamiz_eval::prelude::*;
+    #[cfg(feature = "parquet")]
+    pub use tamiz_io::read_parquet;
     #[cfg(feature = "io")]
     pub use tamiz_io::{AnyLabel, Load, Save};
     #[cfg(feature = "csv")]
     pub use tamiz_io::{CsvReader, read_csv};
     #[cfg(feature = "neighbors")]
     pub use tamiz_neighbors::prelude::*;
+    #[cfg(feature = "onnx")]
+    pub use tamiz_onnx::ToOnnx;
     #[cfg(feature = "tree")]
     pub use tamiz_tree::prelude::*;
 
-    pub use crate::{AnyClassifier, AnyModel, AnyRegressor};
+    pub use crate::{AnyClassifier, AnyLearner, AnyModel, AnyRegressor};
 }
 
 /// Compiles and runs the code in the manual.

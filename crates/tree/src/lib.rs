@@ -34,7 +34,7 @@ mod search;
 mod settings;
 mod tree;
 
-pub use describe::ReadTree;
+pub use describe::{Caption, ReadTree};
 pub use grow::{Grower, Population, Workspace};
 pub use impurity::Criterion;
 pub use learner::{DecisionTree, DecisionTreeRegressor, TreeLearner, TreeModel};

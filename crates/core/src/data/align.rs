@@ -7,7 +7,7 @@ const PASS_A_TABLE: &str = "pass a table or a record, or mark the array with `wi
 
 impl Features<'_> {
     /// The schema whose levels are those of the rows that carry weight.
-    pub(crate) fn schema_of_rows(&self, weights: Option<&[f64]>) -> Schema {
+    pub fn schema_of_rows(&self, weights: Option<&[f64]>) -> Schema {
         let Some(table) = self.as_table() else { return self.schema() };
         let counts = |row: usize| weights.is_none_or(|weights| weights[row] > 0.0);
         let fields = table.names().iter().zip(table.columns()).map(|(name, column)| {

@@ -1,6 +1,6 @@
 //! Features together with what to predict from them.
 
-use super::{Features, Schema, Sequence};
+use super::{Features, Schema, Sequence, Table};
 use crate::{Classes, Error, MAX_CLASSES, Outcome, Result, Sample, Task, Values};
 
 /// With these limits, no sum over rows, draws or trees can overflow.
@@ -8,6 +8,7 @@ const MAX_WEIGHT: f64 = 1e250;
 const MAX_TARGET: f64 = 1e300;
 /// Algorithms number rows with `u32`, and keep a bit spare.
 const MAX_ROWS: usize = i32::MAX as usize;
+const MAX_LEVELS: usize = 1 << 22;
 
 /// Checked training data: features, one target for each row, and optional weights.
 ///
@@ -188,6 +189,17 @@ fn number_labels<L: Ord + Clone>(labels: &[L]) -> Result<(Vec<L>, Vec<u32>)> {
 fn checked<'a>(features: Features<'a>, targets_name: &str, n_targets: usize) -> Result<Features<'a>> {
     Error::require_length(targets_name, n_targets, features.n_rows())?;
     Error::require_at_most("rows", n_targets, MAX_ROWS, "fit on a sample of the rows")?;
+    let levels = features
+        .as_table()
+        .into_iter()
+        .flat_map(Table::columns)
+        .filter_map(|column| Some(column.kind().levels()?.len()));
+    Error::require_at_most(
+        "levels in one column",
+        levels.max().unwrap_or(0),
+        MAX_LEVELS,
+        "leave the column out, as an id",
+    )?;
     match (features.n_rows(), features.n_columns()) {
         (0, _) => Err(Error::Empty { what: "rows" }),
         (_, 0) => Err(Error::Empty { what: "feature columns" }),

@@ -7,7 +7,7 @@ use ndarray::{Array2, CowArray, Ix2};
 use rayon::prelude::*;
 use sprs::CsMat;
 
-use super::{Column, Schema, SparseBuilder, Table, dense, sparse};
+use super::{Column, Schema, Table, dense, sparse};
 use crate::{Error, Result};
 
 /// The most cells that an algorithm spells out of a smaller input: 16 GiB of `f64`.
@@ -265,59 +265,6 @@ impl<'a> Features<'a> {
         let mut matrix = Array2::zeros(self.shape());
         self.read_rows(0, matrix.as_slice_mut().expect("a new array is row-major"));
         matrix
-    }
-
-    /// A copy of these rows, in this order.
-    ///
-    /// # Errors
-    /// A row does not exist.
-    pub fn select(&self, rows: &[usize]) -> Result<Features<'static>> {
-        if let Some(&row) = rows.iter().find(|&&row| row >= self.n_rows()) {
-            return Err(Error::NoSuchRow { row, n_rows: self.n_rows() });
-        }
-        let storage = match &self.storage {
-            Storage::F32(matrix) => Storage::F32(dense::select(matrix.view(), rows).into()),
-            Storage::F64(matrix) => Storage::F64(dense::select(matrix.view(), rows).into()),
-            Storage::Sparse(matrix) => {
-                let mut selected = SparseBuilder::default();
-                for &row in rows {
-                    self.for_each_nonzero(row, |column, cell| selected.push(column, cell));
-                    selected.end_row();
-                }
-                Storage::Sparse(Cow::Owned(selected.finish(matrix.cols())))
-            }
-            Storage::Table(table) => Storage::Table(Cow::Owned(table.select(rows))),
-        };
-        Ok(Features { storage, holds_codes: self.holds_codes })
-    }
-
-    /// A copy of the columns at these ascending positions.
-    ///
-    /// # Panics
-    /// If one does not exist.
-    pub fn select_columns<'o>(&self, columns: &[usize]) -> Features<'o> {
-        match &self.storage {
-            Storage::F32(matrix) => {
-                Array2::from_shape_fn((matrix.nrows(), columns.len()), |(row, at)| matrix[[row, columns[at]]]).into()
-            }
-            Storage::F64(matrix) => {
-                Array2::from_shape_fn((matrix.nrows(), columns.len()), |(row, at)| matrix[[row, columns[at]]]).into()
-            }
-            Storage::Sparse(_) => {
-                let mut selected = SparseBuilder::default();
-                for row in 0..self.n_rows() {
-                    self.for_each_nonzero(row, |column, cell| {
-                        columns.binary_search(&column).into_iter().for_each(|at| selected.push(at, cell))
-                    });
-                    selected.end_row();
-                }
-                selected.finish(columns.len()).into()
-            }
-            Storage::Table(table) => {
-                let chosen = columns.iter().map(|&column| table.columns()[column].clone()).collect();
-                Table::with_schema(&table.schema().select(columns), chosen, table.n_rows()).into()
-            }
-        }
     }
 
     /// The one check of the cells themselves.

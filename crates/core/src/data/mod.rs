@@ -9,10 +9,12 @@ mod dense;
 mod features;
 mod record;
 mod schema;
+mod select;
 mod sequence;
 mod sparse;
 mod split;
 mod table;
+mod tidy;
 
 pub use categories::{Categories, Levels};
 pub use column::{Column, Numbers};
@@ -24,3 +26,4 @@ pub use schema::{ColumnKind, Field, Schema};
 pub use sequence::Sequence;
 pub use sparse::SparseBuilder;
 pub use table::Table;
+pub use tidy::Tidying;

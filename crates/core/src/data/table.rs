@@ -133,6 +133,17 @@ impl Table {
         Ok(self)
     }
 
+    /// The table with a column turned into free text.
+    ///
+    /// # Errors
+    /// There is no such column.
+    pub fn with_text(mut self, name: &str) -> Result<Self> {
+        let position = self.position(name)?;
+        self.columns[position] =
+            Column::text(self.columns[position].to_categories().iter().map(Option::unwrap_or_default));
+        Ok(self)
+    }
+
     /// A dataset that predicts the labels in column `name` from the other columns.
     ///
     /// # Errors
@@ -158,7 +169,7 @@ impl Table {
         Ok(Dataset::regression(self, targets)?.with_target_name(name))
     }
 
-    fn position(&self, name: &str) -> Result<usize> {
+    pub(super) fn position(&self, name: &str) -> Result<usize> {
         Schema::find(self.names.iter().map(String::as_str), name)
     }
 

@@ -4,7 +4,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Classes, ColumnImportance, Importances, Model, Outcome, Row, Task, Values, outputs_of};
-use crate::{Error, Features, Result, Schema, Value, scratch};
+use crate::{Dataset, Error, Features, Result, Schema, Value, scratch};
 
 /// A fitted classifier with labels of type `L`.
 pub type Classifier<M, L> = Fitted<M, Classes<L>>;
@@ -201,6 +201,15 @@ impl<M: ColumnImportance, O> Fitted<M, O> {
         let scores = self.model.column_importances(self.schema.n_columns());
         Importances::new(&self.schema, scores.into_iter().map(|score| (score, None)))
     }
+}
+
+/// An ensemble that can be scored on its own training rows, by the members that did not see them.
+pub trait OutOfBagError: Model + Sized {
+    /// The share of rows that are misclassified, or their mean squared error.
+    ///
+    /// # Errors
+    /// `data` is not the training data, or no member left out a row.
+    fn out_of_bag_error<O: Outcome>(model: &Fitted<Self, O>, data: &Dataset<'_, O>) -> Result<f64>;
 }
 
 impl<M, O> std::ops::Deref for Fitted<M, O> {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Schema;
-use crate::text::printable;
+use crate::text::{aligned, figure};
 
 /// A model that can say how much each column lowered its training impurity.
 pub trait ColumnImportance {
@@ -56,16 +56,12 @@ impl std::ops::Deref for Importances {
 
 impl fmt::Display for Importances {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const WIDEST_ALIGNED_NAME: usize = 60;
-        let widest = self.0.iter().map(|importance| printable(&importance.column).chars().count()).max();
-        let width = widest.unwrap_or(0).min(WIDEST_ALIGNED_NAME);
-        for Importance { column, value, spread } in self.ranked() {
-            write!(f, "{:width$}  {value:7.4}", printable(column))?;
-            match spread {
-                Some(spread) => writeln!(f, " ± {spread:.4}")?,
-                None => writeln!(f)?,
-            }
-        }
-        Ok(())
+        let lines = self.ranked().into_iter().map(|Importance { column, value, spread }| {
+            [column.clone(), figure(*value)]
+                .into_iter()
+                .chain(spread.map(|spread| format!("± {}", figure(spread))))
+                .collect()
+        });
+        f.write_str(&aligned(&lines.collect::<Vec<_>>(), 1))
     }
 }

@@ -10,7 +10,7 @@ mod nested;
 mod task;
 
 pub use class_weights::ClassWeights;
-pub use fitted::{Classifier, Fitted, Regressor};
+pub use fitted::{Classifier, Fitted, OutOfBagError, Regressor};
 pub use importance::{ColumnImportance, Importance, Importances};
 pub use learner::{Learner, Sample};
 pub(crate) use model::Texts;

@@ -1,5 +1,7 @@
 //! Classification and regression, and the labels that only the edges see.
 
+use std::borrow::Borrow;
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 
 use serde::{Deserialize, Serialize};
@@ -19,6 +21,9 @@ pub trait Task: Debug + Copy + Default + PartialEq + Send + Sync + 'static {
 
     /// The targets in a form that code for both tasks can match on.
     fn targets(targets: &[Self::Target], n_outputs: usize) -> Targets<'_>;
+
+    /// The class or number that `model` predicts where it gives these outputs.
+    fn decide(model: &impl Model, outputs: &[f64]) -> Self::Target;
 
     /// The class or number that `model` predicts for each row.
     ///
@@ -43,6 +48,10 @@ impl Task for Classification {
         Targets::Classes { classes, n_classes }
     }
 
+    fn decide(model: &impl Model, probabilities: &[f64]) -> u32 {
+        model.decide(probabilities) as u32
+    }
+
     fn predict(model: &impl Model, x: &Features<'_>) -> Result<Vec<u32>> {
         let mut classes = vec![0; x.n_rows()];
         model.predict_classes(x, &mut classes).map(|()| classes)
@@ -55,6 +64,10 @@ impl Task for Regression {
 
     fn targets(values: &[f64], _: usize) -> Targets<'_> {
         Targets::Values(values)
+    }
+
+    fn decide(_: &impl Model, outputs: &[f64]) -> f64 {
+        outputs[0]
     }
 
     fn predict(model: &impl Model, x: &Features<'_>) -> Result<Vec<f64>> {
@@ -114,6 +127,15 @@ pub trait Outcome: Clone + PartialEq {
     /// The target of this outcome that means what `target` does in `other`, if there is one.
     fn translate(&self, other: &Self, target: <Self::Task as Task>::Target) -> Option<<Self::Task as Task>::Target>;
 
+    /// The outcome that has the classes of both.
+    ///
+    /// # Errors
+    /// They are too many.
+    fn union(&self, other: &Self) -> Result<Self>;
+
+    /// Where each output of `part` is among this outcome's, which has them all.
+    fn places_of(&self, part: &Self) -> Vec<usize>;
+
     /// The sorted labels, if this outcome has labels.
     fn as_classes(&self) -> Option<&[Self::Prediction]>;
 }
@@ -124,6 +146,19 @@ pub trait Outcome: Clone + PartialEq {
 pub struct Classes<L>(Vec<L>);
 
 impl<L> Classes<L> {
+    /// The class of `label`.
+    ///
+    /// # Errors
+    /// It is not among the labels.
+    pub fn position<Q: Ord + ?Sized>(&self, label: &Q) -> Result<usize>
+    where
+        L: Borrow<Q>,
+    {
+        let what = || "the model does not have that class".to_owned();
+        let found = self.binary_search_by(|known| known.borrow().cmp(label));
+        found.map_err(|_| Error::Incompatible { what: what(), remedy: "pick one of `classes()`" })
+    }
+
     pub(crate) fn map<M>(self, keep_order: impl Fn(L) -> M) -> Classes<M> {
         Classes(self.0.into_iter().map(keep_order).collect())
     }
@@ -167,6 +202,16 @@ impl<L: Ord + Clone> Outcome for Classes<L> {
         self.binary_search(&other[class as usize]).ok().map(|class| class as u32)
     }
 
+    fn union(&self, other: &Self) -> Result<Self> {
+        let labels: BTreeSet<&L> = self.iter().chain(other.iter()).collect();
+        Error::require_at_most("classes", labels.len(), MAX_CLASSES, "check that the labels are the model's")?;
+        Ok(Self(labels.into_iter().cloned().collect()))
+    }
+
+    fn places_of(&self, part: &Self) -> Vec<usize> {
+        part.iter().map(|label| self.partition_point(|other| other < label)).collect()
+    }
+
     fn as_classes(&self) -> Option<&[L]> {
         Some(self)
     }
@@ -194,6 +239,14 @@ impl Outcome for Values {
 
     fn translate(&self, _: &Self, value: f64) -> Option<f64> {
         Some(value)
+    }
+
+    fn union(&self, _: &Self) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn places_of(&self, _: &Self) -> Vec<usize> {
+        vec![0]
     }
 
     fn as_classes(&self) -> Option<&[f64]> {

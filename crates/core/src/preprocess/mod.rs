@@ -32,9 +32,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::encoders::{Binner, Imputer, OneHotEncoder};
 pub use self::pipeline::{Pipeline, PipelineModel, Steps};
+pub use self::rule::{Affine, Rule};
 pub use self::scalers::{MinMaxScaler, Normalizer, RobustScaler, StandardScaler};
 pub use self::stage::Stage;
-pub use self::words::BagOfWords;
+pub use self::words::{BagOfWords, Vocabulary};
 use crate::{ColumnKind, Error, Features, Result, Schema, Table};
 
 /// A configured preprocessing step.

@@ -88,6 +88,16 @@ pub struct PipelineModel<M> {
 }
 
 impl<M> PipelineModel<M> {
+    /// The fitted steps, in order.
+    pub fn stages(&self) -> impl ExactSizeIterator<Item = &Stage> {
+        self.stages.iter().map(|(_, stage)| stage)
+    }
+
+    /// The model at the end, and the columns that it gets.
+    pub fn inner(&self) -> (&M, &Schema) {
+        (&self.model, &self.schema)
+    }
+
     /// The same pipeline with its model inside a type that can hold several kinds.
     pub fn map_model<Any>(self, convert: impl FnOnce(M) -> Any) -> PipelineModel<Any> {
         PipelineModel { stages: self.stages, schema: self.schema, model: convert(self.model) }

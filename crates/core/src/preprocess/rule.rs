@@ -5,38 +5,41 @@ use serde::{Deserialize, Serialize};
 use super::words::Vocabulary;
 use crate::{ColumnKind, Field, Levels};
 
+/// What a fitted step does to one column.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) enum Rule {
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's sentence explains its fields")]
+pub enum Rule {
+    /// Nothing.
     Keep,
+    /// A number is shifted and scaled.
     Scale(Affine),
+    /// That is undone.
     Unscale(Affine),
     /// The number or level's code that a missing cell becomes.
     Fill(f64),
     /// A missing cell becomes `name`, which is added to the levels at `code`.
-    FillNewLevel {
-        name: String,
-        code: u32,
-    },
-    OneHot {
-        n_levels: u32,
-    },
+    FillNewLevel { name: String, code: u32 },
+    /// A level becomes a column of 0 or 1 for each level.
+    OneHot { n_levels: u32 },
     /// A number becomes the count of the edges that are at most it.
-    Bin {
-        edges: Vec<f64>,
-    },
+    Bin { edges: Vec<f64> },
+    /// A text becomes a column for each word.
     Words(Box<Vocabulary>),
 }
 
 /// `(x × unit - centre) / spread`. The unit is below 1 only where a difference could overflow.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) struct Affine {
-    pub(super) unit: f64,
-    pub(super) centre: f64,
-    pub(super) spread: f64,
+#[allow(missing_docs, reason = "the formula explains the fields")]
+pub struct Affine {
+    pub unit: f64,
+    pub centre: f64,
+    pub spread: f64,
 }
 
 impl Affine {
-    pub(super) const IDENTITY: Self = Self { unit: 1.0, centre: 0.0, spread: 1.0 };
+    /// Changes nothing.
+    pub const IDENTITY: Self = Self { unit: 1.0, centre: 0.0, spread: 1.0 };
 
     /// Maps `centre` to 0, and divides by `high - low`, or by 1 if that is 0.
     pub(super) fn new(centre: f64, low: f64, high: f64) -> Self {
@@ -52,9 +55,21 @@ impl Affine {
 }
 
 impl Rule {
+    /// What it does to a column, as a verb.
+    pub(super) fn verb(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Keep => return None,
+            Self::Scale(_) | Self::Unscale(_) => "scales",
+            Self::Fill(_) | Self::FillNewLevel { .. } => "fills the gaps of",
+            Self::OneHot { .. } => "one-hot encodes",
+            Self::Bin { .. } => "bins",
+            Self::Words(_) => "counts the words of",
+        })
+    }
+
     /// The number of columns that it writes.
     #[inline]
-    pub(super) fn width(&self) -> usize {
+    pub fn width(&self) -> usize {
         match self {
             Self::OneHot { n_levels } => *n_levels as usize,
             Self::Words(vocabulary) => vocabulary.words().len(),

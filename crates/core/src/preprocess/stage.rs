@@ -38,6 +38,16 @@ impl Stage {
         Self { rules: vec![Rule::Keep; chosen.len()], normalised: Some((norm, chosen)) }
     }
 
+    /// What it does to each column.
+    pub fn rules(&self) -> &[Rule] {
+        &self.rules
+    }
+
+    /// If it divides rows by their length: the norm, and whether each column takes part.
+    pub fn normalised(&self) -> Option<(Norm, &[bool])> {
+        self.normalised.as_ref().map(|(norm, chosen)| (*norm, &chosen[..]))
+    }
+
     pub(super) fn width(&self) -> usize {
         self.rules.iter().map(Rule::width).sum()
     }
@@ -261,6 +271,18 @@ impl Stage {
             self.apply_row(0, row.cells(), |column| row.text(column), out)?;
             work(Row::new(out).with_texts(&PassedOn(self, row)))
         })
+    }
+}
+
+impl std::fmt::Display for Stage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let verbs: Vec<&str> = self.rules.iter().filter_map(Rule::verb).collect();
+        match verbs[..] {
+            [] if self.normalised.is_some() => write!(f, "divides each row by its length"),
+            [] => write!(f, "changes nothing"),
+            [verb] => write!(f, "{verb} 1 column"),
+            [verb, ..] => write!(f, "{verb} {} columns", verbs.len()),
+        }
     }
 }
 

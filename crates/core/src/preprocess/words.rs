@@ -150,9 +150,10 @@ fn words<'f>(text: &str, folded: &'f mut String) -> impl Iterator<Item = &'f str
     folded.unicode_words()
 }
 
+/// The words that a [`BagOfWords`] has learned for one column.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "StoredVocabulary")]
-pub(super) struct Vocabulary {
+pub struct Vocabulary {
     words: Vec<String>,
     /// Each word's inverse document frequency, for TF-IDF.
     rarities: Option<Vec<f64>>,
@@ -179,7 +180,8 @@ impl TryFrom<StoredVocabulary> for Vocabulary {
 }
 
 impl Vocabulary {
-    pub(super) fn words(&self) -> &[String] {
+    /// The words, sorted.
+    pub fn words(&self) -> &[String] {
         &self.words
     }
 

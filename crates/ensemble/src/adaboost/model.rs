@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tamiz_core::{Error, Features, Model, NamedKind, Nested, Result, Row, Schema, outputs_of, scratch};
+use tamiz_core::{
+    ColumnImportance, Error, Features, Model, NamedKind, Nested, Result, Row, Schema, outputs_of, scratch,
+};
 
 use super::{AdaBoostSettings, Stop};
 use crate::MAX_MEMBERS;
@@ -60,6 +62,11 @@ impl<M> AdaBoostModel<M> {
             (false, _) => {}
         }
         Ok(self.stopped(Stop::NoBetterThanChance))
+    }
+
+    /// The settings that it was fitted with.
+    pub fn settings(&self) -> &AdaBoostSettings {
+        &self.settings
     }
 
     /// Each round's model.
@@ -194,6 +201,17 @@ impl<M: Model> Model for AdaBoostModel<M> {
         let alike = has_classes == self.has_classes && self.models().all(|model| model.n_outputs() == self.n_outputs());
         Error::require_stored(weighed && alike, "its rounds do not fit together")?;
         self.models().try_for_each(|model| model.check(schema, has_classes))
+    }
+}
+
+/// Each member's importances count by its say.
+impl<M: ColumnImportance> ColumnImportance for AdaBoostModel<M> {
+    fn column_importances(&self, n_columns: usize) -> Vec<f64> {
+        let members = self.models().zip(&self.weights);
+        let credits = members.flat_map(|(model, say)| {
+            model.column_importances(n_columns).into_iter().map(move |own| own * say).enumerate()
+        });
+        member::shares(n_columns, credits)
     }
 }
 

@@ -6,7 +6,7 @@ mod model;
 mod permutation;
 mod strength;
 
-use tamiz_core::{Classification, Dataset, Error, Fitted, Importances, Learner, Outcome, Result};
+use tamiz_core::{Classification, Dataset, Error, Fitted, Importances, Learner, OutOfBagError, Outcome, Result};
 
 use self::bags::Bags;
 pub use self::learner::{
@@ -83,5 +83,11 @@ impl<O: Outcome> Forest<O> for Fitted<ForestModel, O> {
             });
         }
         Fitted::new(self.schema().clone(), self.outcome().clone(), self.model().joined(other)?)
+    }
+}
+
+impl OutOfBagError for ForestModel {
+    fn out_of_bag_error<O: Outcome>(model: &Fitted<Self, O>, data: &Dataset<'_, O>) -> Result<f64> {
+        model.out_of_bag(data).map(|out_of_bag| out_of_bag.error())
     }
 }

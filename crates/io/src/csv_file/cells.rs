@@ -1,182 +1,122 @@
 //! A file's cells, column by column, before anything is known of their kinds.
 
-use std::io::{self, Read};
-
+use super::blocks::Block;
 use super::dialect::Dialect;
-use super::numbers;
+use super::header::Header;
 use crate::{Error, Result};
 
-/// The widest table.
-const MAX_COLUMNS: usize = 200_000;
+/// Most cells are no longer than this, and copying a fixed length is quicker than copying their own.
+const SHORT_CELL: usize = 16;
 
-/// The longest row, which also stops a quote that is never closed.
-const MAX_ROW_BYTES: u64 = 16 << 20;
-
-/// Added to every file. Text has no NUL, so no row of the file can be taken for it.
-const END_MARK: &str = "\n\0";
-
-/// The cells of one column, end to end, without the spaces around them.
-#[derive(Default, Clone)]
-pub(super) struct Cells {
+/// The cells of one block, column after column, without the spaces around them.
+pub(super) struct Piece {
     text: String,
-    ends: Vec<usize>,
-}
-
-impl Cells {
-    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        let mut start = 0;
-        self.ends.iter().map(move |&end| &self.text[std::mem::replace(&mut start, end)..end])
-    }
-
-    fn push(&mut self, cell: &str) {
-        self.text.push_str(cell);
-        self.ends.push(self.text.len());
-    }
-}
-
-pub(super) struct Sheet {
-    pub(super) names: Vec<String>,
-    pub(super) columns: Vec<Cells>,
+    /// Where each cell starts, and where the last ends.
+    bounds: Vec<u32>,
     /// The line on which each row starts.
     lines: Vec<u64>,
 }
 
-impl Sheet {
-    pub(super) fn read(text: impl Read, dialect: Dialect, max_bytes: u64) -> Result<Self> {
-        // A quote that is never closed swallows this last line, and so shows itself.
-        let text = text.chain(END_MARK.as_bytes());
-        let mut rows =
-            Rows { reader: dialect.reader(text.take(0)), record: csv::StringRecord::new(), max_bytes, line: 1 };
-        for _ in 0..=dialect.n_title_rows {
-            rows.advance()?;
+impl Piece {
+    pub(super) fn read(block: &Block, dialect: Dialect, header: &Header) -> Result<Self> {
+        let not_text = std::str::from_utf8(&block.text).err().map(|error| error.valid_up_to());
+        if let Some(position) = not_text.or_else(|| memchr::memchr(0, &block.text)) {
+            return Err(Error::NotText { line: block.line_at(position) });
         }
-        let header_line = rows.line;
-        let names: Vec<String> = rows.record.iter().map(|name| name.trim().to_owned()).collect();
-        tamiz_core::Error::require_at_most("columns", names.len(), MAX_COLUMNS, "check the separator, or keep fewer")?;
-
-        let mut sheet = Self { columns: vec![Cells::default(); names.len()], names, lines: Vec::new() };
-        while rows.advance()? {
-            sheet.push(&rows.record, rows.line)?;
-        }
-        sheet.settle_names(header_line)?;
-        Ok(sheet)
-    }
-
-    fn push(&mut self, row: &csv::StringRecord, line: u64) -> Result<()> {
-        let width = self.names.len();
-        // Separators at the end of a line make empty cells that mean nothing.
-        let only_empty_differ = || match row.len() > width {
-            true => row.iter().skip(width).all(|cell| cell.trim().is_empty()),
-            false => self.names[row.len()..].iter().all(String::is_empty),
-        };
-        if row.len() != width && !only_empty_differ() {
-            let problem = format!(
-                "the row has {} cells and the header has {width}: fill or delete the row, and check its quotes",
-                row.len()
-            );
-            return Err(Error::Line { line, problem });
-        }
-        if row.iter().map(str::trim).eq(&self.names) {
-            return Err(Error::Line { line, problem: "the header is repeated: delete this line".to_owned() });
-        }
-        self.columns
-            .iter_mut()
-            .zip(row.iter().chain(std::iter::repeat("")))
-            .for_each(|(cells, cell)| cells.push(cell.trim()));
-        self.lines.push(line);
-        Ok(())
-    }
-
-    /// Drops the columns that have neither name nor cells, and refuses a header that is not one.
-    fn settle_names(&mut self, line: u64) -> Result<()> {
-        let named = std::mem::take(&mut self.names).into_iter().zip(std::mem::take(&mut self.columns));
-        (self.names, self.columns) = named.filter(|(name, cells)| !name.is_empty() || !cells.text.is_empty()).unzip();
-
-        if self.header_looks_like_data() {
-            let problem = "the first row holds numbers, and not names: add a header row".to_owned();
-            return Err(Error::Line { line, problem });
-        }
-        // An unnamed first column is how pandas and R write their row labels, which are not data.
-        if self.names.len() > 1 && self.names[0].is_empty() && all_differ(&self.columns[0]) {
-            self.names.remove(0);
-            self.columns.remove(0);
-        }
-        match self.names.iter().position(String::is_empty) {
-            Some(at) => {
-                Err(Error::Line { line, problem: format!("column {} has no name: name it or delete it", at + 1) })
+        let (mut reader, mut row) = (dialect.reader(&block.text[..]), csv::ByteRecord::new());
+        let (mut text, mut spans, mut lines) = (Vec::with_capacity(block.text.len()), Vec::new(), Vec::new());
+        while reader.read_byte_record(&mut row).expect("bytes in memory make rows of any length") {
+            if trimmed(row.as_slice()).is_empty() {
+                continue;
             }
-            None => Ok(()),
+            // A row's position is before the line ends that lead up to it.
+            let (byte, line) = row.position().map_or((0, 1), |position| (position.byte() as usize, position.line()));
+            let skipped = block.text[byte..].iter().take_while(|byte| b"\r\n".contains(byte));
+            lines.push(block.first_line + line - 1 + skipped.filter(|&&byte| byte == b'\n').count() as u64);
+            header.check(&row).map_err(|problem| Error::Line { line: lines[lines.len() - 1], problem })?;
+
+            let mut start = text.len();
+            spans.extend(row.iter().take(header.names.len()).map(|cell| {
+                let (own, first) = (trimmed(cell), start);
+                start += cell.len();
+                ((first + own.start) as u32, own.len() as u32)
+            }));
+            text.extend_from_slice(row.as_slice());
         }
+        Ok(Self::transposed(text, &spans, lines))
     }
 
-    /// Names may be numbers, such as years, positions or wavelengths, but those run in order.
-    fn header_looks_like_data(&self) -> bool {
-        let over_numbers = self.names.iter().zip(&self.columns).filter(|(_, cells)| {
-            cells.iter().find(|cell| !numbers::is_gap(cell)).is_some_and(|cell| numbers::loosely(cell).is_some())
-        });
-        let names = over_numbers.filter(|(name, _)| !name.is_empty()).map(|(name, _)| numbers::loosely(name));
-        let Some(names) = names.collect::<Option<Vec<f64>>>().filter(|names| !names.is_empty()) else { return false };
-        let in_order = names.is_sorted_by(|a, b| a < b) || names.is_sorted_by(|a, b| a > b);
-        let repeats_a_cell = || {
-            let mut words = self.names.iter().zip(&self.columns).filter(|(name, _)| numbers::loosely(name).is_none());
-            words.any(|(name, cells)| !name.is_empty() && cells.iter().any(|cell| cell == name))
-        };
-        !in_order || repeats_a_cell()
-    }
-
-    pub(super) fn cell_error(&self, row: usize, column: usize, problem: &'static str) -> Error {
-        const SHOWN: usize = 60;
-        let cell = self.columns[column].iter().nth(row).unwrap_or_default().chars().take(SHOWN).collect();
-        Error::Cell { line: self.lines[row], column: self.names[column].clone(), cell, problem }
-    }
-}
-
-fn all_differ(cells: &Cells) -> bool {
-    let mut seen = foldhash::HashSet::default();
-    cells.iter().all(|cell| seen.insert(cell))
-}
-
-/// The rows that are not blank.
-struct Rows<R> {
-    reader: csv::Reader<io::Take<R>>,
-    record: csv::StringRecord,
-    max_bytes: u64,
-    line: u64,
-}
-
-impl<R: Read> Rows<R> {
-    fn is_at_end(&mut self) -> bool {
-        self.reader.read_byte_record(&mut csv::ByteRecord::new()).is_ok_and(|more| !more)
-    }
-
-    /// Reads the next row into `record`, and returns whether there was one.
-    fn advance(&mut self) -> Result<bool> {
-        // The blank rows before a row count towards its length, so that endless ones are refused too.
-        self.reader.get_mut().set_limit(MAX_ROW_BYTES);
-        loop {
-            let read = self.reader.read_record(&mut self.record);
-            let end = self.reader.position().clone();
-            if self.reader.get_ref().limit() == 0 {
-                let problem = "the next row is longer than the limit of 16 MiB: look for a quote that is not closed";
-                return Err(Error::Line { line: self.line, problem: problem.to_owned() });
-            }
-            if end.byte() > self.max_bytes {
-                return Err(Error::Layout {
-                    problem: "the table is larger than the limit of 16 GiB: read it in parts",
-                });
-            }
-            self.line = self.record.position().map_or(self.line, csv::Position::line);
-            match read.map_err(csv::Error::into_kind) {
-                Err(csv::ErrorKind::Io(cause)) => return Err(Error::Read(cause)),
-                Err(_) => return Err(Error::NotText { line: self.line }),
-                Ok(_) if self.record.as_slice() == &END_MARK[1..] && self.is_at_end() => return Ok(false),
-                Ok(_) if self.record.as_slice().ends_with(END_MARK) => {
-                    return Err(Error::Line { line: self.line, problem: "a quote is not closed: close it".to_owned() });
+    /// `spans` has the start and length of each cell in `rows`, row after row.
+    fn transposed(mut rows: Vec<u8>, spans: &[(u32, u32)], lines: Vec<u64>) -> Self {
+        rows.extend([0; SHORT_CELL]);
+        let (width, mut text) = (spans.len() / lines.len().max(1), vec![0; rows.len()]);
+        let (mut bounds, mut end) = (Vec::with_capacity(spans.len() + 1), 0);
+        for column in 0..width {
+            bounds.extend(spans[column..].iter().step_by(width).map(|&(start, length)| {
+                let (from, to, length) = (start as usize, end, length as usize);
+                match length <= SHORT_CELL {
+                    true => text[to..to + SHORT_CELL].copy_from_slice(&rows[from..from + SHORT_CELL]),
+                    false => text[to..to + length].copy_from_slice(&rows[from..from + length]),
                 }
-                Ok(_) if self.record.as_slice().contains('\0') => return Err(Error::NotText { line: self.line }),
-                Ok(true) if self.record.as_slice().trim().is_empty() => {}
-                Ok(more) => return Ok(more),
-            }
+                end += length;
+                to as u32
+            }));
         }
+        bounds.push(end as u32);
+        text.truncate(end);
+        Self { text: String::from_utf8(text).expect("text is cut between characters"), bounds, lines }
+    }
+
+    pub(super) fn n_rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    #[inline]
+    fn column(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        let bounds = &self.bounds[column * self.n_rows()..=(column + 1) * self.n_rows()];
+        bounds.windows(2).map(|ends| &self.text[ends[0] as usize..ends[1] as usize])
+    }
+}
+
+/// The part of a cell inside its spaces. Quotes after a space are no quotes to the `csv` crate, so they go here too.
+#[inline]
+pub(super) fn trimmed(cell: &[u8]) -> std::ops::Range<usize> {
+    if cell.first().is_none_or(u8::is_ascii_graphic) && cell.last().is_none_or(u8::is_ascii_graphic) {
+        return 0..cell.len();
+    }
+    let Ok(text) = std::str::from_utf8(cell) else { return 0..cell.len() };
+    let (start, inside) = (text.len() - text.trim_start().len(), text.trim());
+    let quotes = usize::from(start > 0 && inside.len() >= 2 && inside.starts_with('"') && inside.ends_with('"'));
+    start + quotes..start + inside.len() - quotes
+}
+
+/// The cells of one column.
+#[derive(Clone, Copy)]
+pub(super) struct Cells<'a> {
+    pub(super) name: &'a str,
+    pub(super) pieces: &'a [Piece],
+    pub(super) column: usize,
+}
+
+impl<'a> Cells<'a> {
+    #[inline]
+    pub(super) fn iter(self) -> impl Iterator<Item = &'a str> + Clone {
+        self.pieces.iter().flat_map(move |piece| piece.column(self.column))
+    }
+
+    pub(super) fn len(self) -> usize {
+        self.pieces.iter().map(Piece::n_rows).sum()
+    }
+
+    pub(super) fn all_differ(self) -> bool {
+        let mut seen = foldhash::HashSet::default();
+        self.iter().all(|cell| seen.insert(cell))
+    }
+
+    pub(super) fn error(self, row: usize, problem: &'static str) -> Error {
+        const SHOWN: usize = 60;
+        let cell = self.iter().nth(row).unwrap_or_default().chars().take(SHOWN).collect();
+        let line = self.pieces.iter().flat_map(|piece| &piece.lines).nth(row).copied().unwrap_or(0);
+        Error::Cell { line, column: self.name.to_owned(), cell, problem }
     }
 }

@@ -1,4 +1,4 @@
-//! Finding the separator and the header from the start of a file.
+//! Finding the separator, and any titles above the table, from the start of a file.
 
 use std::io::Read;
 
@@ -7,9 +7,10 @@ use foldhash::HashMap;
 use crate::{Error, Result};
 
 /// Enough for a few rows of the widest table.
-pub(super) const SAMPLE_BYTES: u64 = 4 << 20;
-const SAMPLE_ROWS: usize = 200;
+pub(super) const SAMPLE_BYTES: usize = 4 << 20;
+pub(super) const SAMPLE_ROWS: usize = 200;
 const SEPARATORS: [u8; 4] = *b"\t;|,";
+pub(super) const EMPTY: &str = "the file is empty: it needs rows of cells";
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Dialect {
@@ -34,7 +35,7 @@ impl Dialect {
             candidates.iter().filter_map(|&separator| Self::try_with(start, separator)).collect();
         readings.sort_by(|a, b| b.0.cmp(&a.0));
         match &readings[..] {
-            [] => Err(Error::Layout { problem: "the file is empty: it needs a header and rows" }),
+            [] => Err(Error::Layout { problem: EMPTY }),
             [(best, _), (second, _), ..] if best == second && best.has_columns => {
                 Err(Error::Layout { problem: "two separators fit the file equally well: set the `separator` option" })
             }

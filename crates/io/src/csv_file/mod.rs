@@ -2,30 +2,31 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `dialect` | the separator, and where the header is |
-//! | `cells` | text to columns of cells |
+//! | `source`, `blocks` | bytes to blocks of whole rows |
+//! | `dialect`, `header` | the separator, and the names of the columns |
+//! | `cells` | a block to columns of cells |
 //! | `numbers` | one cell as a number or a gap |
 //! | `kinds` | a column of cells to a numeric, categorical or text column |
 
+mod blocks;
 mod cells;
 mod dialect;
+mod header;
 mod kinds;
 mod numbers;
+mod source;
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use rayon::prelude::*;
 use tamiz_core::{ColumnKind, Schema, Table};
 
-use self::cells::Sheet;
-use self::dialect::Dialect;
+use self::cells::{Cells, Piece};
 use self::kinds::Kind;
-use crate::{Error, Result};
-
-/// The most text that is read, after decompression.
-const MAX_BYTES: u64 = 16 << 30;
+use self::numbers::Commas;
+use self::source::{Origin, Source};
+use crate::{Batches, Error, Result};
 
 /// Reads a CSV file, or a gzipped one if its name ends in `.gz`. [`CsvReader`] says how, and has the options.
 ///
@@ -45,6 +46,7 @@ pub fn read_csv(path: impl AsRef<Path>) -> Result<Table> {
 pub struct CsvReader {
     separator: Option<u8>,
     decimal_comma: Option<bool>,
+    header: Option<bool>,
     kinds: Vec<(String, Option<Kind>)>,
     schema: Option<Schema>,
 }
@@ -66,6 +68,11 @@ impl CsvReader {
         Self { decimal_comma: Some(decimal_comma), ..self }
     }
 
+    /// Whether the first row holds names. Without a header, the columns are `column_1`, `column_2` and so on.
+    pub fn header(self, header: bool) -> Self {
+        Self { header: Some(header), ..self }
+    }
+
     /// Reads this column as numbers.
     pub fn numeric(self, column: impl Into<String>) -> Self {
         self.with_kind(column.into(), Some(Kind::Numeric))
@@ -76,8 +83,8 @@ impl CsvReader {
         self.with_kind(column.into(), Some(Kind::Categorical))
     }
 
-    /// Reads this column as class labels: like categories, but every row must have one. Among numbers, `NA` is no
-    /// label, and `1.0` is the same as `1`.
+    /// Reads this column as class labels: like categories, but among numbers `NA` is a gap,
+    /// and `1.0` is the same as `1`.
     pub fn labels(self, column: impl Into<String>) -> Self {
         self.with_kind(column.into(), Some(Kind::Labels))
     }
@@ -108,13 +115,7 @@ impl CsvReader {
     /// # Errors
     /// The file cannot be read, an option names no column, or it is not a table that can be read in only one way.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Table> {
-        let path = path.as_ref();
-        let file = File::open(path).map_err(Error::file("read", path))?;
-        let table = match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
-            true => self.read_from(flate2::read::MultiGzDecoder::new(file)),
-            false => self.read_from(file),
-        };
-        table.map_err(|error| if let Error::Read(cause) = error { Error::file("read", path)(cause) } else { error })
+        self.read_whole(Origin::file(path.as_ref())?)
     }
 
     /// Reads UTF-8 text, or UTF-16 with a byte order mark.
@@ -122,34 +123,91 @@ impl CsvReader {
     /// # Errors
     /// As for [`read`](Self::read).
     pub fn read_from(&self, source: impl Read) -> Result<Table> {
-        let mut text =
-            encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        let mut start = Vec::new();
-        text.by_ref().take(dialect::SAMPLE_BYTES).read_to_end(&mut start).map_err(Error::Read)?;
-        let dialect = Dialect::detect(&start, self.separator)?;
-        let sheet = Sheet::read(start.as_slice().chain(text), dialect, MAX_BYTES)?;
-
-        let wanted = self.wanted_columns(&sheet.names)?;
-        let commas = numbers::Commas::in_file(&sheet, dialect, self.decimal_comma);
-        let columns: Vec<Result<_>> = wanted
-            .into_par_iter()
-            .map(|(name, column, kind)| Ok((name, kinds::convert(&sheet, column, &kind, commas)?)))
-            .collect();
-        Ok(Table::new(columns.into_iter().collect::<Result<Vec<_>>>()?)?)
+        self.read_whole(Origin::stream(source))
     }
 
-    /// The name, place and kind of each column to read, in the file's order.
-    fn wanted_columns(&self, names: &[String]) -> Result<Vec<(String, usize, Kind)>> {
+    /// Reads a file as tables of a few megabytes each, so that it can be of any length. It needs a [`schema`](Self::schema).
+    ///
+    /// # Errors
+    /// There is no schema, or as for [`read`](Self::read). After an error there are no more tables.
+    pub fn batches(&self, path: impl AsRef<Path>) -> Result<Batches<'_>> {
+        self.read_batches(Origin::file(path.as_ref())?)
+    }
+
+    /// [`batches`](Self::batches) from any text.
+    ///
+    /// # Errors
+    /// As for [`batches`](Self::batches).
+    pub fn batches_from<'a>(&'a self, source: impl Read + 'a) -> Result<Batches<'a>> {
+        self.read_batches(Origin::stream(source))
+    }
+
+    fn read_whole(&self, origin: Origin<'_>) -> Result<Table> {
+        let (mut source, mut pieces) = (Source::open(origin, self)?, Vec::new());
+        while let Some(batch) = source.next_batch()? {
+            if source.n_bytes > source::MAX_BYTES {
+                return Err(Error::Layout {
+                    problem: "the table is larger than the limit of 16 GiB: read it in batches",
+                });
+            }
+            pieces.extend(batch);
+        }
+        self.convert(&source, &pieces, &mut None)
+    }
+
+    fn read_batches<'a>(&'a self, origin: Origin<'a>) -> Result<Batches<'a>> {
+        let problem = "each batch could be inferred differently: give the reader a `schema`";
+        self.schema.as_ref().ok_or(Error::Layout { problem })?;
+        let (mut source, mut commas) = (Source::open(origin, self)?, None);
+        // The first batch comes even if it has no rows, so that a wrong header is never passed over.
+        let mut next = Some(source.next_batch().map(Option::unwrap_or_default));
+        Ok(Box::new(std::iter::from_fn(move || {
+            let table = next.take()?.and_then(|pieces| self.convert(&source, &pieces, &mut commas));
+            next = table.as_ref().ok().and_then(|_| source.next_batch().transpose());
+            Some(table)
+        })))
+    }
+
+    /// `commas` keeps what earlier rows have shown a comma to mean.
+    fn convert(&self, source: &Source<'_>, pieces: &[Piece], commas: &mut Option<Commas>) -> Result<Table> {
+        let all = source.header.names.iter().enumerate().map(|(column, name)| Cells { name, pieces, column });
+        // An unnamed first column is how pandas and R write their row labels, which are not data.
+        let means_nothing = |cells: &Cells<'_>| {
+            cells.name.is_empty() && (cells.iter().all(str::is_empty) || (cells.column == 0 && cells.all_differ()))
+        };
+        let columns: Vec<Cells<'_>> = all.filter(|cells| !means_nothing(cells)).collect();
+        let wanted = self.wanted_columns(&columns.iter().map(|cells| cells.name).collect::<Vec<_>>());
+        let wanted = wanted.map_err(|error| match error {
+            tamiz_core::Error::UnknownColumn { name, .. } if !source.header.is_present => {
+                Error::NoHeader { name, width: columns.len() }
+            }
+            other => other.into(),
+        })?;
+        if let Some((at, _)) = wanted.iter().find(|(at, _)| columns[*at].name.is_empty()) {
+            let problem = format!("column {} has no name: name it or delete it", columns[*at].column + 1);
+            return Err(Error::Line { line: source.header.line, problem });
+        }
+
+        let meaning = commas.filter(|&known| known != Commas::Unknown);
+        let meaning =
+            *commas.insert(meaning.unwrap_or_else(|| Commas::in_file(&columns, source.dialect, self.decimal_comma)));
+        let converted =
+            wanted.par_iter().map(|(at, kind)| Ok((columns[*at].name, kinds::convert(columns[*at], kind, meaning)?)));
+        Ok(Table::new(converted.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?)?)
+    }
+
+    /// The place and kind of each column to read, in the file's order.
+    fn wanted_columns(&self, names: &[&str]) -> tamiz_core::Result<Vec<(usize, Kind)>> {
         let mut kinds = vec![self.schema.is_none().then_some(Kind::Inferred); names.len()];
         let mut named = vec![false; names.len()];
         for (name, kind) in &self.kinds {
-            let column = Schema::find(names.iter().map(String::as_str), name)?;
+            let column = Schema::find(names.iter().copied(), name)?;
             (kinds[column], named[column]) = (kind.clone(), true);
         }
         if let Some(schema) = &self.schema {
             // An array's columns are the file's others, in order.
             let others: Vec<usize> = (0..names.len()).filter(|&column| schema.is_named() || !named[column]).collect();
-            let found = schema.locate(&others.iter().map(|&column| &names[column]).collect::<Vec<_>>())?;
+            let found = schema.locate(&others.iter().map(|&column| names[column]).collect::<Vec<_>>())?;
             for (field, found) in schema.fields().iter().zip(found) {
                 kinds[others[found]] = Some(match field.kind {
                     ColumnKind::Numeric => Kind::Numeric,
@@ -158,10 +216,6 @@ impl CsvReader {
                 });
             }
         }
-        Ok(kinds
-            .into_iter()
-            .enumerate()
-            .filter_map(|(column, kind)| Some((names[column].clone(), column, kind?)))
-            .collect())
+        Ok(kinds.into_iter().enumerate().filter_map(|(column, kind)| Some((column, kind?))).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! One cell as a number, or as a gap.
 
-use super::cells::Sheet;
+use super::cells::Cells;
 use super::dialect::Dialect;
 
 /// Words for a missing number, in any letter case.
@@ -15,10 +15,11 @@ pub(super) fn is_gap(cell: &str) -> bool {
 }
 
 /// Whether a number is written as codes are, with a leading zero or more digits than an `f64` holds.
+#[inline]
 pub(super) fn is_code(cell: &str) -> bool {
     const EXACT_DIGITS: usize = 15;
-    let suspect = (cell.len() > 1 && cell.starts_with('0'))
-        || (cell.len() > EXACT_DIGITS && cell.parse::<u64>().is_ok_and(|n| n as f64 as u64 != n));
+    let suspect = matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..])
+        || (cell.len() > EXACT_DIGITS && cell.parse::<u128>().is_ok_and(|n| n as f64 as u128 != n));
     suspect && cell.bytes().all(|byte| byte.is_ascii_digit())
 }
 
@@ -47,9 +48,9 @@ pub(super) enum Commas {
 impl Commas {
     /// Lets the cells that can be read in only one way decide. Failing those, semicolons go with decimal commas, and
     /// commas with decimal points.
-    pub(super) fn in_file(sheet: &Sheet, dialect: Dialect, decimal_comma: Option<bool>) -> Self {
+    pub(super) fn in_file(columns: &[Cells<'_>], dialect: Dialect, decimal_comma: Option<bool>) -> Self {
         let (mut for_decimal, mut for_thousands, mut has_comma) = (0, 0, false);
-        let cells = sheet.columns.iter().flat_map(|cells| cells.iter().take(SAMPLE_ROWS));
+        let cells = columns.iter().flat_map(|cells| cells.iter().take(SAMPLE_ROWS));
         if let Some(decimal_comma) = decimal_comma {
             return if decimal_comma { Self::Decimal } else { Self::Thousands };
         }

@@ -77,8 +77,16 @@ pub trait Save {
     /// # Errors
     /// The file cannot be written.
     fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        atomic::write(path.as_ref(), &self.to_bytes()?).map_err(Error::file("write", path.as_ref()))
+        write_whole(path, &self.to_bytes()?)
     }
+}
+
+/// Writes a file. An old one at `path` is replaced whole or not at all.
+///
+/// # Errors
+/// The file cannot be written.
+pub fn write_whole(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    atomic::write(path.as_ref(), bytes).map_err(Error::file("write", path.as_ref()))
 }
 
 /// Reading a fitted model from a file.

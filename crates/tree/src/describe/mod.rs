@@ -10,7 +10,7 @@ use tamiz_core::{Features, Fitted, Outcome, Result, Schema};
 
 use crate::{Contents, Side, Split, Tree, TreeModel};
 
-/// Digits shown of weights, means and impurities. Thresholds are shown in full.
+/// Digits shown of weights, means and impurities. Thresholds have 15, which hides only a midpoint's rounding.
 const DIGITS: usize = 4;
 
 /// Ways to look inside a fitted [`DecisionTree`](crate::DecisionTree) or its regressor.
@@ -36,6 +36,22 @@ pub trait ReadTree {
     /// The tree in Graphviz's DOT language.
     #[doc(alias = "export_graphviz")]
     fn to_dot(&self) -> String;
+
+    /// The words for each node, by number, for a drawing of your own.
+    fn captions(&self) -> Vec<Caption>;
+}
+
+/// What a drawing says of one node.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Caption {
+    /// What it asks of a row, unless it is a leaf.
+    pub question: Option<String>,
+    /// The nodes that "yes" and "no" lead to.
+    pub children: Option<[usize; 2]>,
+    /// What it would predict, and on what evidence.
+    pub verdict: String,
+    /// Its impurity.
+    pub impurity: f64,
 }
 
 impl<O: Outcome<Prediction: Display>> ReadTree for Fitted<TreeModel, O> {
@@ -54,7 +70,22 @@ impl<O: Outcome<Prediction: Display>> ReadTree for Fitted<TreeModel, O> {
     }
 
     fn to_dot(&self) -> String {
-        dot::write(&Wording::of(self))
+        dot::write(self.captions())
+    }
+
+    fn captions(&self) -> Vec<Caption> {
+        let wording = Wording::of(self);
+        let captions = self.tree().nodes().into_iter().map(|node| {
+            // "In" is easier to answer than "not in".
+            let yes = if let Some(Split::Categorical { levels, .. }) = node.split { levels.side } else { Side::Left };
+            Caption {
+                question: node.split.map(|split| wording.condition(split, yes)),
+                children: node.children.map(|children| [yes, yes.other()].map(|side| children[side as usize])),
+                verdict: wording.verdict(&node.contents),
+                impurity: node.impurity,
+            }
+        });
+        captions.collect()
     }
 }
 
@@ -79,7 +110,7 @@ impl<'a> Wording<'a> {
         let test = match split {
             Split::Numeric { threshold: f64::MAX, missing: Side::Right, .. } => None,
             Split::Numeric { threshold, .. } => {
-                Some(format!("{} {}", if side == Side::Left { "<=" } else { ">" }, significant(*threshold, 17)))
+                Some(format!("{} {}", if side == Side::Left { "<=" } else { ">" }, significant(*threshold, 15)))
             }
             Split::Categorical { levels, .. } if levels.codes.is_empty() && split.missing() == levels.side => None,
             Split::Categorical { levels, .. } => {
