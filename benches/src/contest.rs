@@ -8,14 +8,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use crate::arrays::Arrays;
 use crate::own;
-use crate::problems::Arrays;
 
 /// A model with fixed settings, which every entrant knows by name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Family {
     /// 100 unpruned trees on bootstrap samples, with the square root of the columns at each node
     Forest,
+    /// 100 extremely randomised trees
+    ExtraTrees,
     /// One unpruned tree
     Tree,
     /// 100 rounds of 31 leaves, at rate 0.1, with 255 bins, 20 rows in a leaf and L2 of 1
@@ -44,15 +46,65 @@ pub(crate) enum Family {
     MinMaxScaler,
     /// The robust scaler, likewise
     RobustScaler,
+    /// A grid search on 5 folds: forests with 1 and 5 rows in a leaf, and the square root or the logarithm of the columns
+    ForestSearch,
+    /// A grid search on 5 folds: 1, 3, 5, 9 and 15 neighbours
+    KnnSearch,
+    /// Reading the dataset from a CSV file of 100 MB, as "fit"
+    Csv,
 }
+
+/// One change to a family's settings, or to the way that it is called.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Variant {
+    #[default]
+    Plain,
+    Regression,
+    Entropy,
+    Weights,
+    Categories,
+    OutOfBag,
+    Importances,
+    Pruning,
+    K1,
+    K100,
+    Cosine,
+    Minkowski,
+    Pipeline,
+    F64,
+    ColumnMajor,
+    Table,
+    Batches10,
+    Batches1000,
+}
+
+/// What is timed, and how.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Event {
+    pub(crate) family: Family,
+    pub(crate) variant: Variant,
+    pub(crate) threads: usize,
+    /// Whether everyone is held to AVX2.
+    pub(crate) avx2: bool,
+}
+
+pub(crate) fn name_of(value: impl clap::ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}
+
+/// What holds each library to AVX2.
+const AVX2: [(&str, &str); 6] = [
+    ("TAMIZ_SIMD", "avx2"),
+    ("MKL_ENABLE_INSTRUCTIONS", "AVX2"),
+    ("ONEDAL_ENABLE_INSTRUCTIONS", "AVX2"),
+    ("OPENBLAS_CORETYPE", "Haswell"),
+    ("FAISS_OPT_LEVEL", "avx2"),
+    ("NPY_DISABLE_CPU_FEATURES", "X86_V4"),
+];
 
 impl Family {
     pub(crate) fn wants_standardised(self) -> bool {
         matches!(self, Self::KnnStandardised | Self::KnnManhattan | Self::KnnChebyshev | Self::KnnMahalanobis)
-    }
-
-    pub(crate) fn name(self) -> String {
-        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 }
 
@@ -84,20 +136,26 @@ impl Entrant {
 
     pub(crate) fn run(
         &self,
-        family: Family,
+        Event { family, variant, threads, avx2 }: Event,
         arrays: &Arrays,
-        threads: usize,
         limit: Option<Duration>,
     ) -> Result<Outcome> {
         let [printed, complaints] = ["stdout", "stderr"].map(|name| arrays.folder.path().join(name));
         let mut command = Command::new(&self.command[0]);
         command.arg(&self.command[1]).arg(arrays.folder.path());
-        command.args([self.name, &family.name(), &arrays.n_columns.to_string(), &threads.to_string()]);
+        command.args([
+            self.name,
+            &name_of(family),
+            &name_of(variant),
+            &arrays.n_columns.to_string(),
+            &threads.to_string(),
+        ]);
         for variable in ["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"] {
             command.env(variable, threads.to_string());
         }
         // These can hold a peer's linear algebra to an older CPU.
         command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
+        command.envs(AVX2.into_iter().filter(|_| avx2));
         let mut child = command.stdout(File::create(&printed)?).stderr(File::create(&complaints)?).spawn()?;
 
         let start = Instant::now();

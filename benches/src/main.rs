@@ -1,10 +1,14 @@
 //! Times tamiz and its peers on the same arrays and threads, each in a process of its own.
 
+mod arrays;
+mod cells;
 mod contest;
 mod own;
 mod peers;
-mod problems;
+#[path = "../../xtask/src/process.rs"]
+mod process;
 mod report;
+mod sources;
 mod trial;
 
 use std::path::PathBuf;
@@ -13,7 +17,8 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Parser;
 
-use crate::contest::{Entrant, Family};
+use crate::arrays::Arrays;
+use crate::contest::{Entrant, Event, Family, Outcome, Variant};
 
 /// Times fit, batch predict and single-row predict, and measures memory, model size and accuracy.
 #[derive(Parser)]
@@ -23,6 +28,22 @@ struct Options {
     #[arg(value_enum)]
     family: Option<Family>,
 
+    /// One change to its settings, or to the way that it is called
+    #[arg(long, value_enum, default_value_t)]
+    variant: Variant,
+
+    /// Hold everyone to AVX2
+    #[arg(long)]
+    avx2: bool,
+
+    /// Run the fixed list of cells, each of which varies one thing. --only then picks those whose name has a word
+    #[arg(long, conflicts_with_all = ["family", "variant", "avx2"])]
+    cells: bool,
+
+    /// With --cells, also draw the ratios in this SVG file
+    #[arg(long, value_name = "FILE", requires = "cells")]
+    chart: Option<PathBuf>,
+
     /// A folder of CSV files with the label last, to use in place of the embedded data. It can be repeated
     #[arg(long, value_name = "DIR")]
     data: Vec<PathBuf>,
@@ -31,7 +52,7 @@ struct Options {
     #[arg(long)]
     peers: bool,
 
-    /// Only the datasets of these names. `generated_million` runs only if it is named
+    /// Only the datasets of these names. The larger and odder generated ones run only if they are named
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     only: Vec<String>,
 
@@ -54,25 +75,39 @@ fn main() -> Result<()> {
     }
     let options = Options::parse();
     let threads = options.threads.map_or_else(std::thread::available_parallelism, Ok)?.get();
-    let sources = problems::sources(&options.data, &options.only)?;
+    let mut stage = Stage { sources: sources::all(&options.data)?, options: &options };
+    if options.cells {
+        return cells::run(&stage, threads, &options.only, options.chart.as_deref());
+    }
+    stage.sources = sources::chosen(stage.sources, &options.only)?;
     for family in options.family.map_or(<Family as clap::ValueEnum>::value_variants().to_vec(), |family| vec![family]) {
-        let mut entrants = vec![Entrant::own()?];
-        if options.peers {
-            entrants.extend(peers::install(family, &options.without)?);
-        }
-        let mut report = report::Report::start(family, threads);
-        for source in &sources {
-            let Some(arrays) = source.write_arrays(family)? else { continue };
-            let limit = |entrant: &Entrant| (entrant.name != own::NAME).then(|| Duration::from_secs(options.limit));
-            let results = entrants
-                .iter()
-                .map(|entrant| Ok((entrant.name, entrant.run(family, &arrays, threads, limit(entrant))?)));
+        let event = Event { family, variant: options.variant, threads, avx2: options.avx2 };
+        let mut report = report::Report::start(event);
+        for source in &stage.sources {
+            let Some(arrays) = Arrays::write(source, event)? else { continue };
             report.add(
                 &format!("{} ({} x {})", source.name, arrays.n_rows, arrays.n_columns),
-                &results.collect::<Result<Vec<_>>>()?,
+                &stage.race(event, &arrays)?,
             );
         }
         report.finish();
     }
     Ok(())
+}
+
+/// The datasets and the rules of one run.
+struct Stage<'a> {
+    sources: Vec<sources::Source>,
+    options: &'a Options,
+}
+
+impl Stage<'_> {
+    /// Each entrant's result, with ours first.
+    fn race(&self, event: Event, arrays: &Arrays) -> Result<Vec<(&'static str, Outcome)>> {
+        let peers = if self.options.peers { peers::install(event, &self.options.without)? } else { Vec::new() };
+        let limit = Duration::from_secs(self.options.limit);
+        let entrants =
+            std::iter::once((Entrant::own()?, None)).chain(peers.into_iter().map(|peer| (peer, Some(limit))));
+        entrants.map(|(entrant, limit)| Ok((entrant.name, entrant.run(event, arrays, limit)?))).collect()
+    }
 }

@@ -1,32 +1,40 @@
 //! Installing the peers, apart from the workspace's own build.
 
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use crate::contest::{Entrant, Family};
+use crate::contest::{Entrant, Event, Family, Variant};
+use crate::process::{python, root, run};
 
 /// The peers that run in Python, and those that run in Rust.
-fn rivals(family: Family) -> [&'static [&'static str]; 2] {
-    match family {
-        Family::Forest | Family::Tree => [&["scikit-learn", "oneDAL", "YDF"], &["linfa", "smartcore"]],
-        Family::Knn | Family::KnnStandardised => {
+fn rivals(family: Family, variant: Variant) -> [&'static [&'static str]; 2] {
+    const BOOSTERS: &[&str] =
+        &["LightGBM", "LightGBM-quantised", "XGBoost", "scikit-learn", "oneDAL-converted", "CatBoost"];
+    match (family, variant) {
+        (Family::Forest | Family::Tree, Variant::Plain) => {
+            [&["scikit-learn", "oneDAL", "YDF"], &["linfa", "smartcore"]]
+        }
+        (Family::Knn | Family::KnnStandardised, Variant::Plain) => {
             [&["scikit-learn", "oneDAL", "faiss", "SciPy", "pykdtree"], &["smartcore"]]
         }
-        Family::Boosting => {
-            [&["LightGBM", "LightGBM-quantised", "XGBoost", "scikit-learn", "oneDAL-converted", "CatBoost"], &[]]
+        (Family::Knn | Family::KnnStandardised, Variant::K1 | Variant::K100 | Variant::F64) => {
+            [&["scikit-learn", "oneDAL", "pykdtree"], &[]]
         }
-        Family::Bayes => [&["scikit-learn"], &["linfa"]],
+        (Family::Boosting, Variant::Categories) => [&BOOSTERS[..4], &[]],
+        (Family::Boosting, _) => [BOOSTERS, &[]],
+        (Family::Bayes, Variant::Plain) => [&["scikit-learn"], &["linfa"]],
+        (Family::Csv, _) => [&["pandas", "Polars"], &[]],
+        (Family::Forest | Family::ExtraTrees | Family::Tree | Family::Knn | Family::KnnStandardised, _)
+        | (Family::KnnManhattan | Family::KnnChebyshev, _) => [&["scikit-learn", "oneDAL"], &[]],
         _ => [&["scikit-learn"], &[]],
     }
 }
 
-pub(crate) fn install(family: Family, without: &[String]) -> Result<Vec<Entrant>> {
-    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("peers");
-    let built = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/peers");
-    let [in_python, in_rust] = rivals(family).map(|names| {
+pub(crate) fn install(event: Event, without: &[String]) -> Result<Vec<Entrant>> {
+    let sources = root().join("benches/peers");
+    let built = root().join("target/peers");
+    let [in_python, in_rust] = rivals(event.family, event.variant).map(|names| {
         names
             .iter()
             .copied()
@@ -35,7 +43,10 @@ pub(crate) fn install(family: Family, without: &[String]) -> Result<Vec<Entrant>
     });
     let mut entrants = Vec::new();
     if !in_python.is_empty() {
-        let command = [python(&sources, &built)?.into(), sources.join("python/worker.py").into()];
+        let command = [
+            python(&sources.join("python/requirements.txt"), &built.join("python"))?.into(),
+            sources.join("python/worker.py").into(),
+        ];
         entrants.extend(in_python.into_iter().map(|name| Entrant { name, command: command.clone() }));
     }
     if !in_rust.is_empty() {
@@ -48,22 +59,4 @@ pub(crate) fn install(family: Family, without: &[String]) -> Result<Vec<Entrant>
         entrants.extend(in_rust.into_iter().map(|name| Entrant { name, command: command.clone() }));
     }
     Ok(entrants)
-}
-
-/// The interpreter of an environment that has the pinned packages.
-fn python(sources: &Path, built: &Path) -> Result<PathBuf> {
-    let (requirements, environment) = (sources.join("python/requirements.txt"), built.join("python"));
-    let (interpreter, installed) = (environment.join("bin/python"), environment.join("requirements.txt"));
-    if fs::read(&installed).ok() != Some(fs::read(&requirements)?) {
-        eprintln!("Installing the Python peers");
-        run(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
-        run(Command::new(&interpreter).args(["-m", "pip", "install", "--quiet", "--requirement"]).arg(&requirements))?;
-        fs::copy(requirements, installed)?;
-    }
-    Ok(interpreter)
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    ensure!(command.status().with_context(|| format!("cannot start {command:?}"))?.success(), "{command:?} failed");
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use tamiz::text::{printable, significant};
 
-use crate::contest::{Family, Measures, Outcome};
+use crate::contest::{Event, Measures, Outcome, name_of};
 
 type Time = fn(&Measures) -> f64;
 
@@ -19,8 +19,8 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    pub(crate) fn start(family: Family, threads: usize) -> Self {
-        println!("\n{}, {threads} threads\n", family.name());
+    pub(crate) fn start(event: Event) -> Self {
+        println!("\n{} ({}), {} threads\n", name_of(event.family), name_of(event.variant), event.threads);
         print_row([
             "Data",
             "Entrant",

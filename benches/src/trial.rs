@@ -1,7 +1,7 @@
 //! A worker's side of a contest. The Rust peers include this file, and `peers/python/trial.py` follows the same method.
 
 use std::hint::black_box;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 use std::{fs, io};
 
@@ -10,11 +10,12 @@ const BATCH_SECONDS: f64 = 0.5;
 const ONE_ROW_SECONDS: f64 = 0.1;
 const MIN_RUNS: usize = 3;
 /// A job that has taken this long is not repeated.
-const ENOUGH_SECONDS: f64 = 5.0;
+const ENOUGH_SECONDS: f64 = 3.0;
 
 pub(crate) struct Part {
     /// Row-major.
     pub(crate) x: Vec<f32>,
+    /// Classes, or the bits of `f32` targets.
     pub(crate) y: Vec<u32>,
     /// If `x` is only the cells that are not 0: where each row starts in it, and each cell's column.
     #[allow(dead_code, reason = "only a worker that takes text reads it")]
@@ -25,17 +26,20 @@ pub(crate) struct Trial {
     #[allow(dead_code, reason = "only a worker with several entrants reads it")]
     pub(crate) entrant: String,
     pub(crate) family: String,
+    pub(crate) variant: String,
+    #[allow(dead_code, reason = "only a worker that reads a table needs it")]
+    pub(crate) folder: PathBuf,
     pub(crate) n_columns: usize,
     pub(crate) train: Part,
     pub(crate) test: Part,
 }
 
 impl Trial {
-    /// The arguments are the folder, the entrant, the family and the number of columns.
+    /// The arguments are the folder, the entrant, the family, the variant and the number of columns.
     pub(crate) fn from_arguments(mut arguments: impl Iterator<Item = String>) -> io::Result<Self> {
-        let mut next = || arguments.next().ok_or_else(|| io::Error::other("a worker needs four arguments"));
-        let (folder, entrant, family, n_columns) =
-            (next()?, next()?, next()?, next()?.parse().map_err(io::Error::other)?);
+        let mut next = || arguments.next().ok_or_else(|| io::Error::other("a worker needs five arguments"));
+        let (folder, entrant, family, variant, n_columns) =
+            (next()?, next()?, next()?, next()?, next()?.parse().map_err(io::Error::other)?);
         let words =
             |name: String| fs::read(Path::new(&folder).join(name)).map(|bytes| bytes.as_chunks::<4>().0.to_vec());
         let part = |name: &str| -> io::Result<Part> {
@@ -48,7 +52,15 @@ impl Trial {
             let sparse = indices("starts").zip(indices("columns")).map(Into::into);
             Ok(Part { x, sparse, y: words(format!("{name}.y"))?.into_iter().map(u32::from_le_bytes).collect() })
         };
-        Ok(Self { entrant, family, n_columns, train: part("train")?, test: part("test")? })
+        Ok(Self {
+            entrant,
+            family,
+            variant,
+            n_columns,
+            train: part("train")?,
+            test: part("test")?,
+            folder: folder.into(),
+        })
     }
 
     /// Measures one entrant, and prints the result. `predict_one` takes the number of a test row. A scaler predicts no
@@ -74,15 +86,25 @@ impl Trial {
         }
         let one_row = start.elapsed().as_secs_f64() / n_rows as f64;
 
-        let accuracy =
-            predicted.iter().zip(&self.test.y).filter(|(a, b)| a == b).count() as f64 / self.test.y.len() as f64;
-        let accuracy = (!predicted.is_empty()).then_some(accuracy);
+        let accuracy = (!predicted.is_empty()).then(|| self.accuracy(&predicted));
         let (model_bytes, log_loss) = size_and_log_loss(&model);
         let measures = serde_json::json!({
             "fit": fit, "predict": predict, "one_row": one_row,
             "peak_bytes": peak_bytes, "model_bytes": model_bytes, "accuracy": accuracy, "log_loss": log_loss,
         });
         println!("{measures}");
+    }
+
+    /// For a regression it is R².
+    fn accuracy(&self, predicted: &[u32]) -> f64 {
+        let (pairs, n_rows) = (predicted.iter().zip(&self.test.y), predicted.len() as f64);
+        if self.variant != "regression" {
+            return pairs.filter(|(a, b)| a == b).count() as f64 / n_rows;
+        }
+        let value = |bits: &u32| f64::from(f32::from_bits(*bits));
+        let mean = self.test.y.iter().map(value).sum::<f64>() / n_rows;
+        let variation: f64 = self.test.y.iter().map(|truth| (value(truth) - mean).powi(2)).sum();
+        1.0 - pairs.map(|(a, b)| (value(a) - value(b)).powi(2)).sum::<f64>() / variation
     }
 }
 

@@ -4,26 +4,36 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{root, run};
+use crate::process::{root, run};
 
 /// Each step is a command line, after any `NAME=value` words for its environment.
 const STEPS: &[&str] = &[
     "cargo test --workspace",
     "TAMIZ_SIMD=avx2 cargo test --workspace --tests",
     "TAMIZ_SIMD=baseline cargo test --workspace --tests",
+    "cargo test --package tamiz-io --features parquet --test columnar",
+    "cargo xtask parity 1",
+    "cargo xtask onnx",
+    "cargo xtask install",
     "cargo fmt --all --check",
     "cargo fmt --check --manifest-path benches/peers/rust/Cargo.toml",
-    "cargo clippy --workspace --all-targets -- -D warnings",
-    "cargo clippy --package tamiz --no-default-features -- -D warnings",
-    "RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --no-deps",
-    "cargo deny check licenses bans sources",
+    "cargo clippy --workspace --all-targets --all-features -- -D warnings",
+    "RUSTDOCFLAGS=-Dwarnings cargo doc --workspace --all-features --no-deps",
+    "cargo deny --all-features check licenses bans sources",
     "ruff check",
     "ruff format --check",
     "mypy",
 ];
 
+/// Each feature of the umbrella crate has to build alone, and so has none.
+const FEATURES: [&str; 12] =
+    ["", "bayes", "neighbors", "tree", "ensemble", "eval", "io", "csv", "arrow", "parquet", "plot", "onnx"];
+
 pub(crate) fn run_all() -> Result<()> {
-    for step in STEPS {
+    let alone = FEATURES.map(|feature| {
+        format!("cargo clippy --package tamiz --no-default-features --features={feature} -- -D warnings")
+    });
+    for step in STEPS.iter().copied().chain(alone.iter().map(String::as_str)) {
         eprintln!("==> {step}");
         let words: Vec<&str> = step.split(' ').collect();
         let (variables, line) = words.split_at(words.iter().take_while(|word| word.contains('=')).count());

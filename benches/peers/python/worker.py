@@ -1,4 +1,4 @@
-"""Times one Python peer: `worker.py FOLDER ENTRANT FAMILY N_COLUMNS THREADS`.
+"""Times one Python peer: `worker.py FOLDER ENTRANT FAMILY VARIANT N_COLUMNS THREADS`.
 
 Each peer imports its library itself, so that no other library's threads or patches are in its process.
 """
@@ -10,97 +10,130 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from trial import Entrant, Labels, run
+from trial import Entrant, Event, Labels, run
 
-NEIGHBORS = 5
+SETTINGS: dict[str, dict[str, Any]] = {
+    "entropy": {"criterion": "entropy"},
+    "out-of-bag": {"oob_score": True},
+    "pruning": {"ccp_alpha": 1e-4},
+    "k1": {"n_neighbors": 1},
+    "k100": {"n_neighbors": 100},
+    "cosine": {"metric": "cosine"},
+    "minkowski": {"p": 3},
+}
 
 
-def estimator(make: Callable[[], Any], *, with_log_loss: bool = False) -> Entrant:
+def estimator(event: Event, make: Callable[[], Any]) -> Entrant:
     """Wrap anything with scikit-learn's interface."""
+
+    def fit(x: Any, y: Labels) -> Any:
+        model = make().fit(x, y, **event.fit_arguments(len(y)))
+        if event.variant == "importances":
+            _ = model.feature_importances_
+        return model
+
+    with_log_loss = event.family == "boosting" and event.task == "Classifier"
     return Entrant(
-        fit=lambda x, y: make().fit(x, y),
+        fit=fit,
         predict=lambda model, x: model.predict(x),
         saved_size=lambda model: len(pickle.dumps(model)),
         probabilities=(lambda model, x: model.predict_proba(x)) if with_log_loss else None,
     )
 
 
-def scikit_learn(family: str, threads: int) -> Entrant:
-    """Use the defaults, which are the benchmark's settings."""
-    from sklearn.ensemble import (
-        AdaBoostClassifier,
-        BaggingClassifier,
-        HistGradientBoostingClassifier,
-        RandomForestClassifier,
-    )
-    from sklearn.naive_bayes import GaussianNB, MultinomialNB
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
-    from sklearn.tree import DecisionTreeClassifier
+def like_scikit_learn(event: Event, ensemble: Any, neighbors: Any) -> dict[str, Callable[[], Any]]:
+    """Make the forests and neighbours of scikit-learn, or of a library with the same classes."""
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
 
-    scalers = {"standard-scaler": StandardScaler, "min-max-scaler": MinMaxScaler, "robust-scaler": RobustScaler}
-    if family in scalers:
+    settings = {"n_jobs": event.threads, **SETTINGS.get(event.variant, {})}
+    knn = getattr(neighbors, f"KNeighbors{event.task}")
+    return {
+        "forest": lambda: getattr(ensemble, f"RandomForest{event.task}")(random_state=0, **settings),
+        "extra-trees": lambda: getattr(ensemble, f"ExtraTrees{event.task}")(random_state=0, **settings),
+        "knn": lambda: (
+            make_pipeline(StandardScaler(), knn(**settings)) if event.variant == "pipeline" else knn(**settings)
+        ),
+        "knn-manhattan": lambda: knn(metric="manhattan", **settings),
+        "knn-chebyshev": lambda: knn(metric="chebyshev", **settings),
+    }
+
+
+def scikit_learn(event: Event) -> Entrant:
+    """Use the defaults, which are the benchmark's settings."""
+    from sklearn import ensemble, model_selection, naive_bayes, neighbors, preprocessing, tree
+
+    scalers = {"standard-scaler": "StandardScaler", "min-max-scaler": "MinMaxScaler", "robust-scaler": "RobustScaler"}
+    if event.family in scalers:
         return Entrant(
-            fit=lambda x, _: scalers[family]().fit(x),
+            fit=lambda x, _: getattr(preprocessing, scalers[event.family])().fit(x),
             predict=lambda scaler, x: scaler.transform(x),
             saved_size=lambda _: None,
             convert=lambda x: x.astype(np.float64),
             is_scaler=True,
         )
-    if family == "knn-mahalanobis":
+    if event.family == "knn-mahalanobis":
 
         def fit(x: Any, y: Labels) -> Any:
-            inverse = {"VI": np.linalg.pinv(np.cov(x.T))}
-            return KNeighborsClassifier(metric="mahalanobis", metric_params=inverse, n_jobs=threads).fit(x, y)
+            metric = {"metric": "mahalanobis", "metric_params": {"VI": np.linalg.pinv(np.cov(x.T))}}
+            return neighbors.KNeighborsClassifier(n_jobs=event.threads, **metric).fit(x, y)
 
         return Entrant(fit=fit, predict=lambda model, x: model.predict(x), saved_size=lambda _: None)
 
+    def of_task(module: Any, name: str, **settings: Any) -> Callable[[], Any]:
+        return lambda: getattr(module, name + event.task)(random_state=0, **settings, **SETTINGS.get(event.variant, {}))
+
+    def search(model: Any, grid: dict[str, Any]) -> Callable[[], Any]:
+        folds = model_selection.StratifiedKFold(5, shuffle=True, random_state=0)
+        return lambda: model_selection.GridSearchCV(model, grid, cv=folds, n_jobs=event.threads)
+
+    forest_grid = {"min_samples_leaf": [1, 5], "max_features": ["sqrt", "log2"]}
     makers: dict[str, Callable[[], Any]] = {
-        "knn": lambda: KNeighborsClassifier(n_jobs=threads),
-        "knn-manhattan": lambda: KNeighborsClassifier(metric="manhattan", n_jobs=threads),
-        "knn-chebyshev": lambda: KNeighborsClassifier(metric="chebyshev", n_jobs=threads),
-        "boosting": lambda: HistGradientBoostingClassifier(l2_regularization=1.0, early_stopping=False, random_state=0),
-        "adaboost": lambda: AdaBoostClassifier(n_estimators=100, random_state=0),
-        "bagging": lambda: BaggingClassifier(n_estimators=20, n_jobs=threads, random_state=0),
-        "bayes": GaussianNB,
-        "bayes-text": MultinomialNB,
-        "forest": lambda: RandomForestClassifier(n_jobs=threads, random_state=0),
-        "tree": lambda: DecisionTreeClassifier(random_state=0),
+        **like_scikit_learn(event, ensemble, neighbors),
+        "boosting": of_task(ensemble, "HistGradientBoosting", l2_regularization=1.0, early_stopping=False),
+        "adaboost": of_task(ensemble, "AdaBoost", n_estimators=100),
+        "bagging": of_task(ensemble, "Bagging", n_estimators=20, n_jobs=event.threads),
+        "tree": of_task(tree, "DecisionTree"),
+        "bayes": naive_bayes.GaussianNB,
+        "bayes-text": naive_bayes.MultinomialNB,
+        "forest-search": search(ensemble.RandomForestClassifier(random_state=0), forest_grid),
+        "knn-search": search(neighbors.KNeighborsClassifier(), {"n_neighbors": [1, 3, 5, 9, 15]}),
     }
-    return estimator(makers[family], with_log_loss=family == "boosting")
+    return estimator(event, makers[event.family])
 
 
-def onedal(family: str, threads: int) -> Entrant:
+def onedal(event: Event) -> Entrant:
     """Keep its 256 bins. Its fastest single tree is a forest of one."""
-    from sklearnex.ensemble import RandomForestClassifier
-    from sklearnex.neighbors import KNeighborsClassifier
+    from sklearnex import ensemble, neighbors
 
-    makers: dict[str, Callable[[], Any]] = {
-        "knn": lambda: KNeighborsClassifier(n_jobs=threads),
-        "forest": lambda: RandomForestClassifier(n_jobs=threads, random_state=0),
-        "tree": lambda: RandomForestClassifier(1, bootstrap=False, max_features=None, n_jobs=threads, random_state=0),
-    }
-    return estimator(makers[family])
+    makers = like_scikit_learn(event, ensemble, neighbors)
+    makers["tree"] = lambda: makers["forest"]().set_params(n_estimators=1, bootstrap=False, max_features=None)
+    return estimator(event, makers[event.family])
 
 
-def yggdrasil(family: str, threads: int) -> Entrant:
+def yggdrasil(event: Event) -> Entrant:
     """Lift its limits on depth and leaf size, and skip its out-of-bag scores."""
     import ydf
 
     ydf.verbose(0)
     one_tree = {"num_trees": 1, "bootstrap_training_dataset": False, "num_candidate_attributes": -1}
-    settings = {"forest": {"num_trees": 100}, "tree": one_tree}[family]
+    settings = {"forest": {"num_trees": 100}, "tree": one_tree}[event.family]
 
     def fit(columns: dict[str, Any], y: Labels) -> Any:
         learner = ydf.RandomForestLearner(
-            label="y", max_depth=-1, min_examples=1, compute_oob_performances=False, num_threads=threads, **settings
+            label="y",
+            max_depth=-1,
+            min_examples=1,
+            compute_oob_performances=False,
+            num_threads=event.threads,
+            **settings,
         )
         model = learner.train({**columns, "y": y})
         return model, np.array(model.label_classes()).astype(np.int64)
 
     def predict(fitted: Any, columns: dict[str, Any]) -> Any:
         model, classes = fitted
-        shares = model.predict(columns, num_threads=threads)
+        shares = model.predict(columns, num_threads=event.threads)
         return classes[(shares > 0.5).astype(np.int64) if shares.ndim == 1 else shares.argmax(axis=1)]
 
     return Entrant(
@@ -116,13 +149,13 @@ def voting(build: Callable[[Any], Any], search: Callable[[Any, Any], Any]) -> En
 
     def predict(fitted: Any, x: Any) -> Any:
         index, y, n_classes = fitted
-        cells = y[search(index, x)] + n_classes * np.arange(len(x))[:, None]
+        cells = y[search(index, x).reshape(len(x), -1)] + n_classes * np.arange(len(x))[:, None]
         return np.bincount(cells.ravel(), minlength=n_classes * len(x)).reshape(len(x), -1).argmax(axis=1)
 
     return Entrant(fit=lambda x, y: (build(x), y, int(y.max()) + 1), predict=predict, saved_size=lambda _: None)
 
 
-def faiss_flat(_family: str, _threads: int) -> Entrant:
+def faiss_flat(event: Event) -> Entrant:
     """Use its exact index."""
     import faiss
 
@@ -131,76 +164,87 @@ def faiss_flat(_family: str, _threads: int) -> Entrant:
         index.add(x)
         return index
 
-    return voting(build, lambda index, x: index.search(x, NEIGHBORS)[1])
+    return voting(build, lambda index, x: index.search(x, event.n_neighbors)[1])
 
 
-def scipy_tree(_family: str, threads: int) -> Entrant:
+def scipy_tree(event: Event) -> Entrant:
     """Use the sliding-midpoint build, which is its fastest."""
     from scipy.spatial import KDTree
 
     return voting(
-        lambda x: KDTree(x, balanced_tree=False), lambda tree, x: tree.query(x, NEIGHBORS, workers=threads)[1]
+        lambda x: KDTree(x, balanced_tree=False),
+        lambda tree, x: tree.query(x, event.n_neighbors, workers=event.threads)[1],
     )
 
 
-def pykdtree(_family: str, _threads: int) -> Entrant:
+def pykdtree(event: Event) -> Entrant:
     """Use its defaults. It takes at most 127 columns."""
     from pykdtree.kdtree import KDTree
 
-    return voting(KDTree, lambda tree, x: tree.query(x, k=NEIGHBORS)[1])
+    return voting(KDTree, lambda tree, x: tree.query(x, k=event.n_neighbors)[1])
 
 
-def lightgbm(threads: int, *, quantised: bool = False) -> Callable[[], Any]:
+def lightgbm(event: Event, *, quantised: bool = False) -> Callable[[], Any]:
     """Its other defaults are the benchmark's settings."""
-    from lightgbm import LGBMClassifier
+    import lightgbm
 
-    return lambda: LGBMClassifier(reg_lambda=1.0, n_jobs=threads, use_quantized_grad=quantised, verbose=-1)
+    model = getattr(lightgbm, f"LGBM{event.task}")
+    return lambda: model(reg_lambda=1.0, n_jobs=event.threads, use_quantized_grad=quantised, verbose=-1)
 
 
-def xgboost(_family: str, threads: int) -> Entrant:
+def xgboost(event: Event) -> Entrant:
     """Grow by leaves. It has no limit on rows in a leaf, only on their hessian."""
-    from xgboost import XGBClassifier
+    import xgboost
 
-    shape = {"grow_policy": "lossguide", "max_leaves": 31, "max_depth": 0, "max_bin": 255}
-    return estimator(
-        lambda: XGBClassifier(n_estimators=100, learning_rate=0.1, n_jobs=threads, **shape), with_log_loss=True
-    )
+    model = getattr(xgboost, f"XGB{event.task}")
+    shape = {"grow_policy": "lossguide", "max_leaves": 31, "max_depth": 0, "max_bin": 255, "enable_categorical": True}
+    return estimator(event, lambda: model(n_estimators=100, learning_rate=0.1, n_jobs=event.threads, **shape))
 
 
-def catboost(_family: str, threads: int) -> Entrant:
+def catboost(event: Event) -> Entrant:
     """Use symmetric trees of 32 leaves."""
-    from catboost import CatBoostClassifier
+    import catboost
 
     settings = {"iterations": 100, "learning_rate": 0.1, "depth": 5, "verbose": False, "allow_writing_files": False}
-    return estimator(lambda: CatBoostClassifier(thread_count=threads, **settings), with_log_loss=True)
+    return estimator(event, lambda: getattr(catboost, f"CatBoost{event.task}")(thread_count=event.threads, **settings))
 
 
-def onedal_converted(_family: str, threads: int) -> Entrant:
+def onedal_converted(event: Event) -> Entrant:
     """Fit with LightGBM, and predict with oneDAL."""
     from daal4py.mb import convert_model
 
-    make = lightgbm(threads)
+    make = lightgbm(event)
     return Entrant(
-        fit=lambda x, y: convert_model(make().fit(x, y).booster_),
+        fit=lambda x, y: convert_model(make().fit(x, y, **event.fit_arguments(len(y))).booster_),
         predict=lambda model, x: model.predict(x),
         saved_size=lambda _: None,
     )
 
 
-PEERS: dict[str, Callable[[str, int], Entrant]] = {
+def reader(event: Event, library: str) -> Entrant:
+    """Read the table with the defaults of pandas or Polars."""
+    read = __import__(library).read_csv
+    path = event.folder / "table.csv"
+    return Entrant(fit=lambda *_: read(path), predict=lambda *_: None, saved_size=lambda _: None, is_scaler=True)
+
+
+PEERS: dict[str, Callable[[Event], Entrant]] = {
     "scikit-learn": scikit_learn,
     "oneDAL": onedal,
     "YDF": yggdrasil,
-    "LightGBM": lambda _, threads: estimator(lightgbm(threads), with_log_loss=True),
-    "LightGBM-quantised": lambda _, threads: estimator(lightgbm(threads, quantised=True), with_log_loss=True),
+    "LightGBM": lambda event: estimator(event, lightgbm(event)),
+    "LightGBM-quantised": lambda event: estimator(event, lightgbm(event, quantised=True)),
     "XGBoost": xgboost,
     "CatBoost": catboost,
     "oneDAL-converted": onedal_converted,
     "faiss": faiss_flat,
     "SciPy": scipy_tree,
     "pykdtree": pykdtree,
+    "pandas": lambda event: reader(event, "pandas"),
+    "Polars": lambda event: reader(event, "polars"),
 }
 
 if __name__ == "__main__":
-    folder, name, family, n_columns, threads = sys.argv[1:]
-    run(PEERS[name](family.removesuffix("-standardised"), int(threads)), Path(folder), int(n_columns))
+    folder, name, family, variant, n_columns, threads = sys.argv[1:]
+    event = Event(Path(folder), family.removesuffix("-standardised"), variant, int(n_columns), int(threads))
+    run(PEERS[name](event), event)

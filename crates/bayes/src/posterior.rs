@@ -29,6 +29,8 @@ pub(crate) struct Posterior {
     log_priors: Vec<f64>,
     /// The scores of a row of zeros, from which a sparse row's follow by its other cells alone.
     at_zero: Vec<f64>,
+    /// Beside words: the other columns, which are few and are all visited, so that a row has the bits of a dense one.
+    beside_words: Vec<usize>,
     n_columns: usize,
     has_squares: bool,
 }
@@ -49,14 +51,18 @@ impl Posterior {
 
         let (factors, n_columns, mut at_zero) =
             (Factors::new(tallies, settings), tallies.tables.len(), log_priors.clone());
-        for column in (0..n_columns).filter(|&column| factors.zero_tells(column)) {
-            factors.add(column, &[0.0], at_zero.as_chunks_mut().0);
+        let mut beside_words: Vec<usize> = (0..n_columns).filter(|&column| factors.zero_tells(column)).collect();
+        if beside_words.len() == n_columns {
+            std::mem::take(&mut beside_words)
+                .into_iter()
+                .for_each(|column| factors.add(column, &[0.0], at_zero.as_chunks_mut().0));
         }
         Ok(Self {
             factors,
             priors,
             log_priors,
             at_zero,
+            beside_words,
             n_columns,
             has_squares: tallies.tables.contains(&Table::Gaussian),
         })
@@ -136,13 +142,19 @@ impl Posterior {
             if_zero.fill([0.0]);
             let (columns, stored) = x.sparse_row(first + lane).unwrap_or_default();
             if !self.factors.add_words(columns, stored, own.as_flattened_mut()) {
+                let mut others = self.beside_words.iter().copied().peekable();
                 for (&column, &cell) in columns.iter().zip(stored) {
+                    while let Some(zero) = others.next_if(|&other| other < column) {
+                        self.factors.add(zero, &[0.0], own);
+                    }
                     self.factors.add(column, &[cell], own);
                     match self.factors.zero_tells(column) {
+                        true if others.next_if_eq(&column).is_some() => {}
                         true => self.factors.add(column, &[0.0], if_zero),
                         false => all_counts &= is_count(cell),
                     }
                 }
+                others.for_each(|zero| self.factors.add(zero, &[0.0], own));
             }
             for ((scores, [own]), [if_zero]) in scores.iter_mut().zip(&*own).zip(&*if_zero) {
                 // Taking back a huge factor of 0 would leave only its rounding, so NaN sends the row the careful way.

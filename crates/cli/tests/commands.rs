@@ -94,7 +94,7 @@ fn a_model_that_a_program_saved_from_an_array_opens() {
     let data = Dataset::new(tamiz::ndarray::array![[0.0], [10.0]], [2, 10]).unwrap();
     DecisionTree::new().fit(&data).unwrap().save(folder.0.path().join("m")).unwrap();
     assert_eq!(folder.run("predict m x.csv").unwrap(), "prediction\n2\n10\n");
-    assert!(folder.run("evaluate m xy.csv --target y").unwrap().contains("accuracy  0.6667"));
+    assert!(folder.run("evaluate m xy.csv --target y").unwrap().contains("0.6667  (95%"));
 }
 
 #[test]
@@ -133,4 +133,107 @@ fn a_save_that_runs_out_of_room_leaves_the_old_file_whole() {
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write"));
     assert_eq!(std::fs::read(folder.0.path().join("m")).unwrap(), b"old");
     assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 2);
+}
+
+fn json(text: Result<String, String>) -> serde_json::Value {
+    serde_json::from_str(&text.unwrap()).unwrap()
+}
+
+#[test]
+fn compare_ranks_every_family_above_the_baseline() {
+    for (line, n_models) in [("compare --json", 9), ("compare --regression --score r2 --json", 8)] {
+        let models = json(Folder::with(&[]).run(line))["models"].as_array().unwrap().clone();
+        assert_eq!((models.len(), &models[n_models - 1]["model"]), (n_models, &"baseline".into()));
+        assert!(models.iter().map(|own| own["score"]["mean"].as_f64().unwrap()).is_sorted_by(|a, b| a >= b));
+    }
+}
+
+#[test]
+fn tune_saves_the_winner_which_inspect_describes() {
+    let folder = Folder::with(&[("p.csv", PENGUINS)]);
+    let tuned = json(folder.run("tune p.csv --target species --model knn --grid k=900,200,5 --out m --json"));
+    assert!(tuned["best"]["k"] == 5 && tuned["candidates"][2]["error"].as_str().unwrap().contains("k is 900"));
+    let described = json(folder.run("inspect m --data p.csv --json"));
+    assert!(described["model"]["of"]["k"] == 5 && described["importances"]["columns"][0]["column"] == "bill_length_mm");
+    for model in ["forest --out-of-bag", "extra-trees", "boosting", "bayes", "tree", "bagging", "adaboost"] {
+        assert!(
+            folder
+                .run(&format!("tune p.csv --target species --random 2 --out m --model {model}"))
+                .unwrap()
+                .contains("rank")
+        );
+    }
+}
+
+#[test]
+fn a_threshold_is_saved_with_the_model() {
+    let folder = Folder::with(&[("t.csv", "x,y\n0,no\n0,no\n0,no\n0,yes\n"), ("x.csv", "id,x\n007,0\n")]);
+    folder.run("fit t.csv --target y --model tree --threshold 0.2 --out m").unwrap();
+    assert_eq!(
+        folder.run("predict m x.csv --keep id --proba").unwrap(),
+        "id,prediction,p_no,p_yes\n007,yes,0.75,0.25\n"
+    );
+}
+
+#[test]
+fn a_continuous_target_gets_a_hint_and_regression_predicts_numbers() {
+    let folder = Folder::with(&[("p.csv", PENGUINS)]);
+    assert!(folder.run("fit p.csv --target bill_length_mm --out m").unwrap_err().contains("pass --regression"));
+    folder.run("fit p.csv --target bill_length_mm --regression --out m").unwrap();
+    assert!(json(folder.run("evaluate m p.csv --json"))["r2"].as_f64().unwrap() > 0.9);
+    assert!(
+        folder
+            .run("predict m p.csv")
+            .unwrap()
+            .lines()
+            .skip(1)
+            .all(|line| (30.0..60.0).contains(&line.parse::<f64>().unwrap()))
+    );
+}
+
+#[test]
+fn a_file_with_no_header_is_fitted_and_predicted_by_position() {
+    let folder = Folder::with(&[("t.csv", "1,9,a\n2,8,a\n8,2,b\n9,1,b\n"), ("x.csv", "8,9\n")]);
+    assert!(folder.run("fit t.csv --target y --out m").unwrap_err().contains("\"column_1\" to \"column_3\""));
+    folder.run("fit t.csv --target column_3 --model tree --out m").unwrap();
+    assert_eq!(folder.run("predict m x.csv").unwrap(), "prediction\nb\n");
+}
+
+#[test]
+fn markup_stays_text_in_the_report_and_json_is_verbatim() {
+    let folder = Folder::with(&[(
+        "p.csv",
+        &PENGUINS.replace("Adelie", "<script>").replace("Gentoo", "=1+1").replace("island", "<img>"),
+    )]);
+    let found = json(folder.run("compare p.csv --target species --models tree --report r.html --json"));
+    assert_eq!(found["data"]["classes"], serde_json::json!(["<script>", "=1+1", "Chinstrap"]));
+    let page = std::fs::read_to_string(folder.0.path().join("r.html")).unwrap();
+    assert!(
+        page.contains("&lt;script&gt;")
+            && page.contains("&lt;img&gt;")
+            && !page.contains("<script")
+            && !page.contains("<img")
+    );
+    assert_eq!(page.matches("<svg").count(), 8);
+}
+
+#[cfg(unix)]
+#[test]
+fn predict_answers_an_endless_input_and_ends_quietly_on_a_closed_pipe() {
+    let folder = Folder::with(&[("t.csv", "x,y\n1,a\n2,b\n")]);
+    folder.run("fit t.csv --target y --model tree --out m").unwrap();
+    let script = "(echo x; yes 2.000000000000000000000) | (\"$0\" predict m -; echo $? >&2) | head -2";
+    let output =
+        Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_tamiz")]).current_dir(&folder.0).output().unwrap();
+    assert_eq!((&output.stdout[..], &output.stderr[..]), (&b"prediction\nb\n"[..], &b"0\n"[..]));
+}
+
+#[test]
+fn export_refuses_neighbours_by_name() {
+    let folder = Folder::with(&[("p.csv", PENGUINS)]);
+    folder.run("fit p.csv --target species --model knn --out m").unwrap();
+    assert!(folder.run("export m --out m.onnx").unwrap_err().contains("a \"knn\" model cannot be exported"));
+    folder.run("fit p.csv --target species --model tree --out m").and(folder.run("export m --out m.onnx")).unwrap();
+    let expected = DecisionTree::new().fit(&datasets::penguins()).unwrap().to_onnx().unwrap();
+    assert_eq!(std::fs::read(folder.0.path().join("m.onnx")).unwrap(), expected);
 }

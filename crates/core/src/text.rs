@@ -31,12 +31,12 @@ pub fn significant(value: f64, digits: usize) -> String {
     if plain { format!("{rounded}") } else { format!("{rounded:e}") }
 }
 
-/// A score for a table: four decimals, or four digits where those would be too few or too many.
+/// A score for a table, with at least two digits that count and rarely more than seven.
 pub fn figure(value: f64) -> String {
-    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
-        format!("{:.4}", value + 0.0)
-    } else {
-        significant(value, 4)
+    match value.abs() {
+        0.0 | 1e-3..1e3 => format!("{:.4}", value + 0.0),
+        1e3..1e9 => format!("{value:.1}"),
+        _ => significant(value, 4),
     }
 }
 

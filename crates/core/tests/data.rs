@@ -148,3 +148,25 @@ fn generators_follow_their_seed_and_their_formulas() {
     assert!((150..250).contains(&rare.labels().iter().sum::<u32>()));
     assert!(datasets::blobs(usize::MAX, 2, 2, 1.0, 0).is_err());
 }
+
+#[test]
+fn tidying_leaves_out_unlabelled_rows_ids_dates_and_free_text() {
+    let texts = |of: fn(u32) -> String| Column::categorical((0..40).map(of));
+    let table = Table::new([
+        ("row", Column::numeric(1..41)),
+        ("PassengerId", Column::numeric((0..40).map(|row| row * 37 % 101))),
+        ("paid", Column::numeric((0..40).map(|row| row * 37 % 101))),
+        ("ticket", texts(|row| format!("T{row}"))),
+        ("day", texts(|row| format!("{}/03/2024", row % 28 + 1))),
+        ("version", texts(|row| format!("1.2.{}", row % 20 + 1))),
+        ("note", texts(|row| format!("the guest in room {row}"))),
+        ("y", texts(|row| ["a", "b", "a", "b", ""][row as usize % 5].to_owned())),
+    ])
+    .unwrap();
+    let (tidy, done) = table.clone().tidied("y", &["ticket"]).unwrap();
+    assert_eq!((tidy.n_rows(), tidy.names().join(" ")), (32, "paid ticket version y".to_owned()));
+    assert_eq!((done.len(), done[0].to_string()), (5, "Left out 8 rows with no target".to_owned()));
+
+    let (only_text, _) = table.without(["paid", "version"]).unwrap().tidied("y", &[]).unwrap();
+    assert!(matches!(only_text.columns(), [Column::Text(_), _]));
+}

@@ -104,7 +104,11 @@ impl FoldScores {
 
 impl fmt::Display for FoldScores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spread = self.spread().map_or(String::new(), |spread| format!(" ± {}", figure(spread)));
+        // Beside a mean of four decimals, the spread needs no more.
+        let rounded = |spread: f64| {
+            if (1e-2..1e3).contains(&self.mean().abs()) { format!("{spread:.4}") } else { figure(spread) }
+        };
+        let spread = self.spread().map_or(String::new(), |spread| format!(" ± {}", rounded(spread)));
         f.pad(&(figure(self.mean()) + &spread))
     }
 }

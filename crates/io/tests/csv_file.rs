@@ -107,7 +107,7 @@ fn a_file_that_cannot_be_read_in_one_way_is_refused_with_its_cause() {
         (b"a,b\n1,x\n1e999,y\n", "line 3, column \"a\": \"1e999\" is infinite"),
         (b"a\tb\n1,250\tx\n", "decimal or a thousands separator"),
         (b"a,b\n1,caf\xe9\n", "line 2 is not UTF-8"),
-        (b"5.1,3.5,setosa\n4.9,3.0,setosa\n", "add a header row"),
+        (b"5.1,3.5,setosa\n4.9,3.0,virginica\n", "line 1: the first row could be names or data"),
         (b"a,b\n1,x\na,b\n2,y\n", "line 3: the header is repeated"),
         (b"a,,b\n1,2,3\n", "column 2 has no name"),
         (b"a,a\n1,2\n", "more than one column is named \"a\""),
@@ -132,4 +132,46 @@ fn an_endless_row_is_refused() {
         let endless = b"a,b\n1,2\n".chain(std::io::repeat(filler));
         assert!(CsvReader::new().read_from(endless).unwrap_err().to_string().contains("16 MiB"));
     }
+}
+
+#[test]
+fn a_file_with_no_header_keeps_its_first_row() {
+    for (text, n_rows) in [("5.1,3.5,a\n4.9,3.0,a\n", 2), ("5.1,3.5,4\n", 1), ("x,s,p\nx,y,p\nb,s,e\nx,s,p\n", 4)] {
+        let found = read(text).unwrap();
+        assert_eq!((found.names()[2].as_str(), found.n_rows()), ("column_3", n_rows), "{text}");
+    }
+    assert_eq!(read("2019,2020,2021\n5,3,4\n").unwrap().names(), ["2019", "2020", "2021"]);
+    assert_eq!(CsvReader::new().header(false).read_from(&b"a,b\n"[..]).unwrap().n_rows(), 1);
+    assert_eq!(CsvReader::new().header(true).read_from(&b"5,3,4\n1,2,3\n"[..]).unwrap().names(), ["5", "3", "4"]);
+}
+
+#[test]
+fn a_lone_leading_zero_does_not_make_categories() {
+    assert_eq!(read("v\n1.5\n05\n").unwrap().columns()[0], Column::numeric([1.5, 5.0]));
+    assert_eq!(read("v,y\n1, \"a b\" \n").unwrap().columns()[1], Column::categorical(["a b"]));
+}
+
+#[test]
+fn batches_of_a_long_file_hold_its_rows_and_an_error_has_its_line() {
+    let text = (0..200_000)
+        .fold("n,note\r\n".to_owned(), |text, row| text + &format!("{row},\"two\r\nlines, \"\"quoted\"\"\"\r\n\r\n"));
+    let whole = read(&text).unwrap();
+    assert_eq!(whole.columns()[0], Column::numeric(0..200_000));
+    assert_eq!(whole.columns()[1].to_categories().levels()[..], ["two\r\nlines, \"quoted\""]);
+
+    let reader = CsvReader::new().schema(&whole.schema());
+    let parts: Vec<Vec<f64>> =
+        reader.batches_from(text.as_bytes()).unwrap().map(|part| part.unwrap().remove_numbers("n").unwrap()).collect();
+    assert!(parts.len() > 1 && Column::numeric(parts.concat()) == whole.columns()[0]);
+    assert!(read(text + "1O,x\r\n").unwrap_err().to_string().starts_with("line 600002, column \"n\""));
+}
+
+#[test]
+fn a_small_gzip_file_that_expands_hugely_is_refused() {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packer.write_all(("x".repeat(1023) + "\n").repeat(1024).as_bytes()).unwrap();
+    let (mebibyte, folder) = (packer.finish().unwrap(), tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("t.gz"), mebibyte.repeat(100)).unwrap();
+    let found = CsvReader::new().header(false).read(folder.path().join("t.gz"));
+    assert!(found.unwrap_err().to_string().contains("over 200 times its size"));
 }

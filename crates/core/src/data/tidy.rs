@@ -58,6 +58,13 @@ impl Table {
     /// A named column does not exist.
     pub fn tidied(mut self, target: &str, keep: &[&str]) -> Result<(Self, Vec<Tidying>)> {
         let target = self.position(target)?;
+        let kept = keep.iter().map(|name| self.position(name)).collect::<Result<HashSet<usize>>>()?;
+        let judged =
+            (0..self.names().len()).filter(|at| *at != target && !kept.contains(at) && self.n_rows() >= MIN_ROWS);
+        let unfit: Vec<(String, Tidying)> = judged
+            .filter_map(|at| Some((self.names()[at].clone(), verdict(&self.names()[at], &self.columns()[at])?)))
+            .collect();
+
         let labelled = |&row: &usize| match &self.columns()[target] {
             Column::Numeric(numbers) => !numbers[row].is_nan(),
             Column::Categorical(categories) => categories.codes()[row] != Categories::MISSING,
@@ -69,11 +76,6 @@ impl Table {
             self = self.select(&rows);
         }
 
-        let kept = keep.iter().map(|name| self.position(name)).collect::<Result<HashSet<usize>>>()?;
-        let judged = (0..self.names().len()).filter(|at| *at != target && !kept.contains(at) && rows.len() >= MIN_ROWS);
-        let unfit: Vec<(String, Tidying)> = judged
-            .filter_map(|at| Some((self.names()[at].clone(), verdict(&self.names()[at], &self.columns()[at])?)))
-            .collect();
         let are_all = unfit.len() + 1 == self.names().len();
         let has_text = unfit.iter().any(|(_, verdict)| matches!(verdict, Tidying::FreeText(_)));
         for (name, verdict) in unfit.into_iter().filter(|_| !are_all || has_text) {

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
 use super::require_measurable;
-use crate::statistics::{Groups, summarise, weight_of_one_row};
+use crate::statistics::{Groups, summarise_every_cell, weight_of_one_row};
 use crate::{Error, Features, Result, simd};
 
 /// The time to factor a covariance grows with the cube of this.
@@ -60,7 +60,7 @@ impl Whitening {
         let shrinkage = covariance.shrinkage;
         Error::require((0.0..=1.0).contains(&shrinkage), "shrinkage", shrinkage, "from 0 to 1")?;
         Error::require_at_most("columns for Mahalanobis", x.n_columns(), MAX_COLUMNS, "use fewer, or another metric")?;
-        let summaries = summarise(x, Groups::one(weights));
+        let summaries = summarise_every_cell(x, Groups::one(weights));
         let centres: Vec<f64> = summaries.iter().map(|summary| summary.mean).collect();
         let (deviations, mut correlation) = match &covariance.given {
             Some(matrix) => standardise_given(matrix, x.n_columns())?,

@@ -4,7 +4,7 @@
 use super::rule::{Affine, Rule};
 use super::{Selection, Stage, Step, selects_columns};
 use crate::distance::Norm;
-use crate::statistics::{Groups, Summary, quantiles, ranges, summarise};
+use crate::statistics::{Groups, Summary, quantiles, ranges, summarise, summarise_every_cell};
 use crate::{Features, Result, Schema};
 
 /// Subtracts each column's mean and divides by its standard deviation, with divisor `n`.
@@ -87,7 +87,12 @@ impl Step for StandardScaler {
     fn learn(&self, x: &Features<'_>, schema: &Schema, weights: Option<&[f64]>) -> Result<Stage> {
         let affine =
             |column: Summary| Affine::new(if self.keeps_zero { 0.0 } else { column.mean }, 0.0, column.deviation);
-        Ok(scaling(self.selection.numeric(schema)?, summarise(x, Groups::one(weights)).into_iter().map(affine)))
+        let becomes_dense = !self.keeps_zero && self.selection == Selection::default();
+        if becomes_dense && x.as_sparse().is_some() {
+            Features::require_dense_size(x.n_rows(), x.n_columns())?;
+        }
+        let summaries = if becomes_dense { summarise_every_cell } else { summarise }(x, Groups::one(weights));
+        Ok(scaling(self.selection.numeric(schema)?, summaries.into_iter().map(affine)))
     }
 }
 

@@ -6,7 +6,7 @@ mod summary;
 
 pub use quantile::{commonest, quantiles};
 pub use range::ranges;
-pub use summary::{Groups, Summary, summarise};
+pub use summary::{Groups, Summary, summarise, summarise_every_cell};
 
 /// The weight that counts as one row: 1, so that a whole weight equals that many copies, unless some row weighs less.
 pub fn weight_of_one_row(weights: impl Iterator<Item = f64>) -> f64 {

@@ -83,9 +83,11 @@ impl<'a> Groups<'a> {
 
 /// The summary of each column in each group, at `column * groups.count + group`.
 pub fn summarise(x: &Features<'_>, groups: Groups<'_>) -> Vec<Summary> {
-    if x.as_sparse().is_some() {
-        return summarise_sparse(x, groups);
-    }
+    if x.as_sparse().is_some() { summarise_sparse(x, groups) } else { summarise_every_cell(x, groups) }
+}
+
+/// [`summarise`] with the same bits for sparse rows as for dense ones, for work that will make them dense anyway.
+pub fn summarise_every_cell(x: &Features<'_>, groups: Groups<'_>) -> Vec<Summary> {
     let block_rows = (BLOCK_CELLS / x.n_columns().max(1)).max(MIN_BLOCK_ROWS);
     let task_rows = x.n_rows().div_ceil(MAX_TASKS).max(block_rows * groups.count);
     let tasks = (0..x.n_rows().div_ceil(task_rows)).into_par_iter().map(|task| {

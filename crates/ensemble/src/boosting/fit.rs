@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 use tamiz_core::random::{self, Generator, SliceRandom};
+use tamiz_core::statistics::weight_of_one_row;
 use tamiz_core::{ClassWeights, Error, Features, Monitor, Result, Targets};
 use tamiz_tree::{Layout, MaxFeatures, Population, Tree};
 
@@ -122,6 +123,7 @@ fn run_rounds(
     let min_groups = if start.len() == 1 { 2 } else { 1 };
     let binned =
         Binned::new(&source.x, layout, &train.rows, train.objective.weights.as_deref(), settings.max_bins, min_groups);
+    let n_copies = train.total_weight / weight_of_one_row(train.objective.weights.iter().flatten().copied());
     train.start_at(&start);
     held.iter_mut().for_each(|held| held.start_at(&start));
 
@@ -144,6 +146,7 @@ fn run_rounds(
             normalisers,
             in_bag: in_bag.as_deref(),
             is_alone: start.len() == 1,
+            n_copies,
         };
         let grown = scores.par_iter_mut().zip(&allowed).enumerate().map(|(score, (scores, allowed))| {
             let mut workspace: Workspace = workspaces.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();

@@ -34,6 +34,8 @@ pub(super) struct Round<'a> {
     pub(super) normalisers: &'a [f64],
     pub(super) in_bag: Option<&'a [bool]>,
     pub(super) is_alone: bool,
+    /// The total weight, in units of one row's.
+    pub(super) n_copies: f64,
 }
 
 impl Round<'_> {
@@ -82,6 +84,7 @@ impl Round<'_> {
             min_rows: settings.min_samples_leaf.min(n_rows) as i64,
             // Half a unit keeps a side whose hessian rounded to 0 from dividing by it.
             l2: (settings.l2 * hessian_unit * hessian_bits).max(0.5),
+            row_hessian: weight * hessian_unit * hessian_bits / self.n_copies,
             cap: (self.objective.max_step() * steps_per_unit).min(f64::MAX),
         };
         let (task, mut gains) =

@@ -27,6 +27,8 @@ pub(super) struct Judge {
     pub(super) min_rows: i64,
     pub(super) l2: f64,
     pub(super) cap: f64,
+    /// The mean hessian of a row, where a row of weight 2 counts as two.
+    pub(super) row_hessian: f64,
 }
 
 #[derive(Debug, Clone)]
@@ -103,7 +105,7 @@ impl Judge {
                 bins[implied] = bins[..feature.values().len()].iter().fold(total, |rest, &bin| rest - bin);
             }
             let gaps = Some(bins[n_bins]).filter(|&gaps| feature.has_gaps && self.rows(gaps) > 0);
-            let ordered = self.order_levels(feature, &bins[..n_bins], total);
+            let ordered = self.order_levels(feature, &bins[..n_bins]);
             let (bins, n_cuts) = ordered.as_ref().map_or((&*bins, n_bins), |(sums, _)| (sums, sums.len() - CUTS));
             let on_right = (gaps.map(|_| Side::Right), Sums::default());
             for (missing, start) in [Some(on_right), gaps.map(|gaps| (Some(Side::Left), gaps))].into_iter().flatten() {
@@ -159,13 +161,13 @@ impl Judge {
     }
 
     /// For a categorical column: the sums of its levels in the order to be cut, and each bin's place in that order.
-    fn order_levels(self, feature: &Feature, bins: &[Sums], total: Sums) -> Option<(Vec<Sums>, Vec<u8>)> {
+    fn order_levels(self, feature: &Feature, bins: &[Sums]) -> Option<(Vec<Sums>, Vec<u8>)> {
         let Edges::Levels { .. } = feature.edges else { return None };
         let stands_alone = |bin: &usize| self.rows(bins[*bin]) >= ROWS_TO_STAND_ALONE.min(self.min_rows);
         let pool = (0..bins.len()).filter(|bin| !stands_alone(bin)).fold(Sums::default(), |pool, bin| pool + bins[bin]);
         let mut order: Vec<(Option<usize>, Sums)> =
             (0..bins.len()).filter(stands_alone).map(|bin| (Some(bin), bins[bin])).chain([(None, pool)]).collect();
-        let shrinkage = self.l2 + LEVEL_SHRINKAGE * self.hessian(total) / self.rows(total) as f64;
+        let shrinkage = self.l2 + LEVEL_SHRINKAGE * self.row_hessian;
         let step = |sums: Sums| sums.0[0] as f64 / (self.hessian(sums) + shrinkage);
         order.sort_by(|a, b| step(a.1).total_cmp(&step(b.1)));
 
