@@ -46,6 +46,7 @@ class Event:
     def door(self, train: Any) -> Callable[[Any], Any]:
         """Return what turns rows into the form that the variant calls with."""
         if self.variant not in ("table", "categories"):
+            doors: dict[str, Callable[[Any], Any]]
             doors = {"f64": lambda x: x.astype(np.float64), "column-major": np.asfortranarray}
             return doors.get(self.variant, lambda x: x)
         import pandas as pd

@@ -15,7 +15,7 @@ TIE = 1e-12
 
 
 def check(case: dict[str, Any]) -> tuple[float, int]:
-    """Return the largest gap from our outputs, and the number of other labels at ties. Raise if a label is wrong."""
+    """Return the largest gap from our outputs, which a wrong label makes infinite, and the other labels at ties."""
     model = bytes(case["onnx"])
     onnx.checker.check_model(onnx.load_from_string(model), full_check=True)
     session = onnxruntime.InferenceSession(model)
@@ -29,13 +29,15 @@ def check(case: dict[str, Any]) -> tuple[float, int]:
 
     *labels, outputs = session.run(None, feed)
     expected = np.reshape(case["outputs"], outputs.shape)
-    n_ties = 0
-    for found in labels:
-        for row in np.flatnonzero(found != np.array(case["predictions"])):
-            if expected[row].max() - expected[row, found[row]] > TIE:
-                raise ValueError(f"row {row} has another label")
-            n_ties += 1
-    return float(np.abs(outputs - expected).max()), n_ties
+    others = [expected[row].max() - expected[row, found[row]] for found in labels for row in differing(found, case)]
+    if max(others, default=0) > TIE:
+        return np.inf, 0
+    return float(np.abs(outputs - expected).max()), len(others)
+
+
+def differing(labels: Any, case: dict[str, Any]) -> Any:
+    """List the rows whose label is not ours."""
+    return np.flatnonzero(labels != np.array(case["predictions"]))
 
 
 def main() -> None:

@@ -76,9 +76,7 @@ fn sum_leaves(
         Attribute::int("n_targets", 2 * width as i64),
     ]);
 
-    // A missing category is given a code of its own, so that sets of levels can list it.
-    let gaps = x.schema.kinds().map(|kind| if kind.levels().is_some() { MISSING_LEVEL } else { f64::NAN });
-    let cells = if x.schema.first_non_numeric().is_some() { graph.filled(&x.tensor, gaps) } else { x.tensor.clone() };
+    let cells = if x.schema.first_non_numeric().is_some() { recoded(graph, x) } else { x.tensor.clone() };
     let sums = graph.ml("TreeEnsembleRegressor", &cells, attributes);
     let sums = graph.cast(&sums, kind::DOUBLE);
     let sums = graph.by("Reshape", &sums, Tensor::ints(vec![-1, 2, width as i64]));
@@ -88,6 +86,16 @@ fn sum_leaves(
 
 const MISSING_LEVEL: f64 = -1.0;
 const NO_LEVEL: f64 = -2.0;
+
+/// onnxruntime 1.32 folds a chain of tests for 1 to 32 into a mask, and then takes wrong turns. So codes start higher.
+const FIRST_LEVEL: f64 = 64.0;
+
+/// Moves the codes up, and gives a missing category a code of its own, so that a set of levels can list it.
+fn recoded(graph: &mut Graph, x: &Columns<'_>) -> String {
+    let for_levels = |own: f64, others: f64| x.schema.kinds().map(move |kind| if kind.levels().is_some() { own } else { others });
+    let moved = graph.by_row("Add", &x.tensor, for_levels(FIRST_LEVEL, 0.0));
+    graph.filled(&moved, for_levels(MISSING_LEVEL, f64::NAN))
+}
 
 /// The operator's lists of nodes.
 #[derive(Default)]
@@ -122,7 +130,7 @@ impl Nodes {
                     let last = if *missing == levels.side { MISSING_LEVEL } else { NO_LEVEL };
                     let needs_last = last == MISSING_LEVEL || levels.codes.is_empty();
                     let mut codes =
-                        levels.codes.iter().map(|&code| f64::from(code)).chain(needs_last.then_some(last)).peekable();
+                        levels.codes.iter().map(|&code| FIRST_LEVEL + f64::from(code)).chain(needs_last.then_some(last)).peekable();
                     let ([listed, other], mut test) =
                         ([levels.side, levels.side.other()].map(|side| left + side as usize), node);
                     while let Some(code) = codes.next() {
