@@ -96,4 +96,10 @@ mod manual {
     mod naive_bayes {}
     #[doc = include_str!("../../../docs/preprocessing.md")]
     mod preprocessing {}
+    #[doc = include_str!("../../../docs/evaluation.md")]
+    mod evaluation {}
+    #[doc = include_str!("../../../docs/model-files.md")]
+    mod model_files {}
+    #[doc = include_str!("../../../docs/architecture.md")]
+    mod architecture {}
 }

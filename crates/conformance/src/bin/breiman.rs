@@ -31,8 +31,8 @@ const TABLE: [Published; 15] = [
 const HELD_OUT: f64 = 0.1;
 const N_TREES: usize = 100;
 
-/// A tree that is right on every row would end AdaBoost in its first round.
-const ADABOOST_MIN_SPLIT: usize = 10;
+/// A tree that is right on every row would end AdaBoost, and outweigh all of the others.
+const ADABOOST_MIN_LEAF: usize = 5;
 
 type Data = Dataset<'static, Classes<String>>;
 
@@ -58,7 +58,7 @@ fn errors(train: &Data, test: &Data, n_trees: usize, seed: u64) -> tamiz::Result
     };
     let (single, several) = (forest(1)?, forest(train.features().n_columns().ilog2() as usize + 1)?);
     let boosted =
-        AdaBoost::of(DecisionTree::new().min_samples_split(ADABOOST_MIN_SPLIT)).n_rounds(n_trees / 2).fit(train)?;
+        AdaBoost::of(DecisionTree::new().min_samples_leaf(ADABOOST_MIN_LEAF)).n_rounds(n_trees / 2).fit(train)?;
     Ok([
         if single.0 < several.0 { single.1 } else { several.1 },
         single.1,
