@@ -71,7 +71,12 @@ impl Column {
         }
     }
 
-    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+    /// The cells in these rows, which may repeat.
+    ///
+    /// # Panics
+    /// A row is past the end.
+    #[must_use]
+    pub fn select(&self, rows: &[usize]) -> Self {
         match self {
             Self::Numeric(numbers) => Self::Numeric(Numbers {
                 values: Arc::new(rows.iter().map(|&row| numbers[row]).collect()),

@@ -246,6 +246,11 @@ impl<'a> Features<'a> {
         const CELLS_PER_TASK: usize = 1 << 12;
         // The copies in hand stay a small share of the input, and each thread gets several groups.
         let together = (self.n_columns() / (6 * rayon::current_num_threads())).clamp(1, 8);
+        let by_column = self.as_sparse().map(|matrix| matrix.to_csc());
+        let copy = |column| match by_column.as_ref().and_then(|matrix| matrix.outer_view(column)) {
+            Some(stored) => stored.to_dense().to_vec(),
+            None => self.column(column),
+        };
         let firsts = (0..self.n_columns()).into_par_iter().step_by(together);
         let groups =
             firsts.with_min_len(CELLS_PER_TASK.div_ceil(together * self.n_rows().max(1))).flat_map_iter(|first| {
@@ -253,7 +258,7 @@ impl<'a> Features<'a> {
                 let copies = match &self.storage {
                     Storage::F32(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
                     Storage::F64(matrix) => dense::copy_columns(matrix.view(), columns.clone()),
-                    _ => columns.clone().map(|column| self.column(column)).collect(),
+                    _ => columns.clone().map(copy).collect(),
                 };
                 columns.zip(copies).map(|(column, cells)| work(column, cells))
             });

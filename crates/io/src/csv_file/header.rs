@@ -3,9 +3,9 @@
 use tamiz_core::Schema;
 
 use super::blocks::{self, count_lines};
-use super::cells::trimmed;
 use super::dialect::{Dialect, SAMPLE_BYTES, SAMPLE_ROWS};
 use super::numbers;
+use super::rows::trimmed;
 use crate::{Error, Result};
 
 /// The widest table.
@@ -76,12 +76,16 @@ impl Header {
                 "the row has {found} cells and the {first} has {width}: fill or delete the row, and check its quotes"
             ));
         }
-        if self.is_present && self.names.iter().zip(cells()).all(|(name, cell)| name.as_bytes() == cell) {
+        if self.is_repeated_in(row.iter()) {
             return Err(
                 "the header is repeated: delete this line, or set the `header` option if the file has none".to_owned()
             );
         }
         Ok(())
+    }
+
+    pub(super) fn is_repeated_in<'a>(&self, cells: impl Iterator<Item = &'a [u8]>) -> bool {
+        self.is_present && self.names.iter().zip(cells).all(|(name, cell)| *name.as_bytes() == cell[trimmed(cell)])
     }
 }
 

@@ -4,7 +4,8 @@
 //! |---|---|
 //! | `source`, `blocks` | bytes to blocks of whole rows |
 //! | `dialect`, `header` | the separator, and the names of the columns |
-//! | `cells` | a block to columns of cells |
+//! | `rows`, `piece` | a block to rows of cells, and those to columns |
+//! | `cells` | one column of all the blocks |
 //! | `numbers` | one cell as a number or a gap |
 //! | `kinds` | a column of cells to a numeric, categorical or text column |
 
@@ -14,6 +15,8 @@ mod dialect;
 mod header;
 mod kinds;
 mod numbers;
+mod piece;
+mod rows;
 mod source;
 
 use std::io::Read;
@@ -22,9 +25,10 @@ use std::path::Path;
 use rayon::prelude::*;
 use tamiz_core::{ColumnKind, Schema, Table};
 
-use self::cells::{Cells, Piece};
+use self::cells::Cells;
 use self::kinds::Kind;
 use self::numbers::Commas;
+use self::piece::Piece;
 use self::source::{Origin, Source};
 use crate::{Batches, Error, Result};
 

@@ -4,17 +4,16 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
 use super::CsvReader;
 use super::blocks::{self, Block, Blocks};
-use super::cells::Piece;
 use super::dialect::{self, Dialect};
 use super::header::Header;
+use super::piece::Piece;
+use super::rows::Rows;
 use crate::{Error, Result};
 
-/// Text in one batch.
-const BATCH_BYTES: usize = 4 << 20;
+/// Text in one batch, which is of one block more at most.
+const BATCH_BYTES: usize = 8 << 20;
 
 /// The most text of a table that is read whole.
 pub(super) const MAX_BYTES: u64 = 16 << 30;
@@ -78,24 +77,35 @@ impl<'a> Source<'a> {
 
     /// The next few megabytes, or `None` at the end.
     pub(super) fn next_batch(&mut self) -> Result<Option<Vec<Piece>>> {
-        let (mut blocks, mut size) = (Vec::new(), 0);
-        while size < BATCH_BYTES
-            && let Some(block) = self.blocks.next().map_err(|error| naming(self.path.as_deref(), error))?
-        {
-            size += block.text.len();
-            blocks.push(block);
-        }
+        let (dialect, header, first_line) = (self.dialect, &self.header, self.blocks.rest.first_line);
+        let mut pieces: Vec<Option<Result<Piece>>> = (0..BATCH_BYTES / blocks::BLOCK_BYTES).map(|_| None).collect();
+        let mut size = 0;
+        // Other threads work on each block while this one reads the next.
+        rayon::in_place_scope(|scope| {
+            for piece in &mut pieces {
+                match self.blocks.next() {
+                    Ok(Some(block)) => {
+                        size += block.text.len();
+                        let read = move || Ok(Piece::new(Rows::read(&block, dialect, header)?, header.names.len()));
+                        scope.spawn(move |_| *piece = Some(read()));
+                    }
+                    Ok(None) => break,
+                    Err(error) => return *piece = Some(Err(naming(self.path.as_deref(), error))),
+                }
+                if size >= BATCH_BYTES {
+                    break;
+                }
+            }
+        });
         self.n_bytes += size as u64;
         if self.n_bytes > self.max_unpacked {
             let problem = "the file unpacks to over 200 times its size, which is the limit: unpack it first";
             return Err(Error::Layout { problem });
         }
-        let (dialect, header) = (self.dialect, &self.header);
-        let pieces: Vec<Result<Piece>> = blocks.par_iter().map(|block| Piece::read(block, dialect, header)).collect();
-        let pieces = pieces.into_iter().collect::<Result<Vec<Piece>>>()?;
-        self.blank_bytes = if pieces.iter().all(|piece| piece.n_rows() == 0) { self.blank_bytes + size } else { 0 };
+        let pieces = pieces.into_iter().flatten().collect::<Result<Vec<Piece>>>()?;
+        self.blank_bytes = if pieces.iter().all(|piece| piece.lines.is_empty()) { self.blank_bytes + size } else { 0 };
         if self.blank_bytes > blocks::MAX_ROW_BYTES {
-            return Err(blocks::too_long(blocks[0].first_line));
+            return Err(blocks::too_long(first_line));
         }
         Ok((size > 0).then_some(pieces))
     }
