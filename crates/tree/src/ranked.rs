@@ -61,6 +61,7 @@ impl Layout {
 #[derive(Debug, Clone)]
 pub struct RankedColumns {
     pub(crate) columns: Vec<RankedColumn>,
+    pub(crate) has_mostly_zeros: bool,
     layout: Layout,
     n_rows: usize,
 }
@@ -76,7 +77,8 @@ impl RankedColumns {
             None => RankedColumn::numeric(cells),
             Some(n_levels) => RankedColumn::categorical(&cells, n_levels as usize),
         });
-        Ok(Self { columns, n_rows: x.n_rows(), layout })
+        let has_mostly_zeros = columns.iter().any(|column| column.non_zeros.is_some());
+        Ok(Self { columns, has_mostly_zeros, n_rows: x.n_rows(), layout })
     }
 
     /// The columns' kinds.
@@ -94,6 +96,30 @@ impl RankedColumns {
 pub(crate) struct RankedColumn {
     pub(crate) ranks: Ranks,
     pub(crate) domain: Domain,
+    pub(crate) non_zeros: Option<NonZeros>,
+}
+
+/// A column without gaps that is mostly zeros.
+#[derive(Debug, Clone)]
+pub(crate) struct NonZeros {
+    /// The rank of zero.
+    pub(crate) zero: i32,
+    /// The row and rank of each other cell.
+    pub(crate) cells: Vec<(u32, i32)>,
+}
+
+impl NonZeros {
+    const ROWS_PER_CELL: usize = 8;
+
+    fn of(ranks: &[i32], values: &[f64]) -> Option<Self> {
+        let zero = values.binary_search_by(|value| value.total_cmp(&0.0)).ok()? as i32 + 1;
+        let n_cells = ranks.iter().filter(|&&rank| rank != zero).count();
+        (n_cells * Self::ROWS_PER_CELL <= ranks.len() && !ranks.contains(&MISSING)).then(|| {
+            let mut cells = Vec::with_capacity(n_cells);
+            cells.extend((0..).zip(ranks.iter().copied()).filter(|&(_, rank)| rank != zero));
+            Self { zero, cells }
+        })
+    }
 }
 
 /// One rank for each row, in the narrowest type that holds them.
@@ -121,12 +147,17 @@ pub(crate) enum DistinctValues {
 impl RankedColumn {
     fn numeric(cells: Vec<f64>) -> Self {
         let (ranks, values) = rank(cells);
-        Self { ranks: Ranks::narrowed(ranks, values.len()), domain: Domain::Numbers(DistinctValues::narrowed(values)) }
+        let non_zeros = NonZeros::of(&ranks, &values);
+        Self {
+            ranks: Ranks::narrowed(ranks, values.len()),
+            domain: Domain::Numbers(DistinctValues::narrowed(values)),
+            non_zeros,
+        }
     }
 
     fn categorical(codes: &[f64], n_levels: usize) -> Self {
         let ranks = codes.iter().map(|&code| if code.is_nan() { MISSING } else { code as i32 + 1 }).collect();
-        Self { ranks: Ranks::narrowed(ranks, n_levels), domain: Domain::Levels { n_levels } }
+        Self { ranks: Ranks::narrowed(ranks, n_levels), domain: Domain::Levels { n_levels }, non_zeros: None }
     }
 }
 
@@ -139,15 +170,18 @@ pub fn rank(mut cells: Vec<f64>) -> (Vec<i32>, Vec<f64>) {
 /// Ranks and distinct values, or `None` if the column has more than a few of them.
 fn rank_by_hashing(cells: &[f64]) -> Option<(Vec<i32>, Vec<f64>)> {
     let limit = FEW_VALUES.min(cells.len() / 2);
-    let mut first_seen = HashMap::<u64, i32>::with_capacity_and_hasher(limit, Default::default());
-    let mut ids = Vec::with_capacity(cells.len());
-    for cell in cells {
+    let room = limit.min(cells.iter().filter(|&&cell| cell != 0.0).count());
+    let mut first_seen = HashMap::<u64, i32>::with_capacity_and_hasher(room, Default::default());
+    // Zero is the commonest value by far, and is number 0 without a search.
+    let (mut ids, has_zero) = (vec![0; cells.len()], cells.contains(&0.0));
+    first_seen.extend(has_zero.then_some((0, 0)));
+    for (cell, id) in cells.iter().zip(&mut ids).filter(|(cell, _)| **cell != 0.0) {
         let next = first_seen.len();
         if next > limit {
             return None;
         }
         let known = first_seen.get(&cell.to_bits()).copied();
-        ids.push(known.unwrap_or_else(|| *first_seen.entry(cell.to_bits()).or_insert(next as i32)));
+        *id = known.unwrap_or_else(|| *first_seen.entry(cell.to_bits()).or_insert(next as i32));
     }
     let mut distinct = vec![0.0; first_seen.len()];
     first_seen.into_iter().for_each(|(bits, id)| distinct[id as usize] = f64::from_bits(bits));

@@ -44,7 +44,7 @@ fn config(cases: u32) -> ProptestConfig {
     }
 }
 
-/// Columns with ties, gaps and heavy tails, targets that depend on them a little or a lot, and one kind of weights.
+/// Columns with ties, gaps, many zeros and heavy tails, targets that depend on them a little or a lot, and one kind of weights.
 struct Problem {
     table: Table,
     classes: Vec<u32>,
@@ -56,12 +56,17 @@ impl Problem {
     fn new(case: &Case, n_levels: Option<u32>) -> Self {
         let mut rng = random::stream(case.seed, 0);
         let (mut columns, mut signal) = (Vec::new(), vec![0.0; case.n_rows]);
-        for column in 0..rng.random_range(1..4) {
+        for column in 0..rng.random_range(1..5) {
             let levels = n_levels.filter(|_| column != 1);
             let n_values = levels.unwrap_or([2, 5, 40, 300, 1_000_000][rng.random_range(0..5)]);
             let (gaps, power) = ([0.0, 0.0, 0.2][rng.random_range(0..3)], rng.random_range(1..4));
-            let draws: Vec<Option<u32>> =
-                (0..case.n_rows).map(|_| (!rng.random_bool(gaps)).then(|| rng.random_range(0..n_values))).collect();
+            // As a number, a draw of 20 is zero.
+            let zeros = if levels.is_none() && rng.random_bool(0.4) { 0.9 } else { 0.0 };
+            let draw = |_| {
+                let drawn = if rng.random_bool(zeros) { 20 } else { rng.random_range(0..n_values) };
+                (!rng.random_bool(gaps)).then_some(drawn)
+            };
+            let draws: Vec<Option<u32>> = (0..case.n_rows).map(draw).collect();
             for (sum, draw) in signal.iter_mut().zip(&draws) {
                 *sum += draw.map_or(0.7, |draw| {
                     (7.0 * f64::from(draw) / f64::from(n_values.min(levels.map_or(u32::MAX, |_| 3)))).sin()

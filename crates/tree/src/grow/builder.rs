@@ -143,7 +143,7 @@ impl<A: Amount> Builder<A> {
             self.report(growth)?;
         }
 
-        self.rows.prepare_search(&sprout.bag);
+        self.rows.prepare_search(&sprout.bag, rules.columns);
         let choice = match growth.forks && rules.is_exhaustive() && n_rows * sprout.live.len() >= CELLS_FOR_THREADS {
             true => self.search.run_in_parts(rules, &self.rows, &mut sprout.live, generator),
             false => self.search.run(rules, &self.rows, &mut sprout.live, generator),

@@ -5,6 +5,7 @@
 
 use tamiz_core::random::{Generator, Rng, SliceRandom};
 
+use super::condensed::Condensed;
 use super::scan::{Span, beats};
 use super::{Amount, Choice, NodeRows, Rule, Rules, Search, loss};
 use crate::ranked::MISSING;
@@ -34,13 +35,17 @@ struct Group {
 }
 
 #[derive(Default)]
-pub(super) struct Groups {
+pub(super) struct Groups<A> {
     /// By rank, with the pool last. Only the entries of `present` and the pool are not zero.
     by_rank: Vec<Group>,
     present: Vec<usize>,
     /// The groups to be ordered, as indices into `by_rank`.
     order: Vec<usize>,
     pool: usize,
+    /// By rank, the rows and the amount in the channel at hand. All are zero between channels.
+    in_channel: Vec<(u32, A)>,
+    condensed: Condensed<A>,
+    /// For each condensed entry, the place of its group in the order.
     positions: Vec<i32>,
     channels: Vec<usize>,
 }
@@ -69,7 +74,7 @@ impl<A: Amount> Search<A> {
                 cuts = Span { first: rank, last: rank };
             } else {
                 let channel = self.groups.channels[attempt];
-                self.groups.order_by(node, &self.ranks, channel);
+                self.groups.order_by(channel);
                 reliability = if guarded { self.groups.reliability(node, channel) } else { 1.0 };
             }
             if reliability > 0.0 {
@@ -81,9 +86,10 @@ impl<A: Amount> Search<A> {
 
     fn try_order(&mut self, rules: &Rules<'_>, node: &NodeRows<A>, column: u32, cuts: Span, reliability: f64) {
         let to_beat = self.loss_to_beat();
-        self.groups.place(&self.ranks, node.amounts.len());
+        let cuts = self.groups.leave_enough_rows(rules.min_leaf, cuts);
+        self.groups.place();
         self.scanner.begin(to_beat);
-        self.scanner.scan(rules, node, &self.groups.positions[..node.amounts.len()], cuts);
+        self.scanner.scan_entries(rules, node, self.groups.condensed.entries(&self.groups.positions), cuts);
         let Some(mut cut) = self.scanner.best() else { return };
         if reliability < 1.0 {
             cut.loss += (1.0 - reliability) * (loss::of_node(rules, node.totals()) - cut.loss).max(0.0);
@@ -91,24 +97,26 @@ impl<A: Amount> Search<A> {
         if beats(cut.loss, to_beat) {
             let (levels, missing) = self.groups.divide(cut.rank, cut.heavier.other());
             self.best = Some(Choice { column, cut, missing, rule: Rule::Levels(levels) });
-            std::mem::swap(&mut self.groups.positions, &mut self.chosen_ranks);
+            self.chosen_ranks.resize(self.chosen_ranks.len().max(self.ranks.len()), 0);
+            let places = self.chosen_ranks.iter_mut().zip(&self.ranks[..node.n_rows]);
+            places.for_each(|(position, &rank)| *position = self.groups.by_rank[rank as usize].position);
         }
     }
 }
 
-impl Groups {
-    fn collect<A: Amount>(&mut self, node: &NodeRows<A>, ranks: &[i32], n_levels: usize, pools: bool) {
+impl<A: Amount> Groups<A> {
+    fn collect(&mut self, node: &NodeRows<A>, ranks: &[i32], n_levels: usize, pools: bool) {
         self.pool = n_levels + 1;
         self.by_rank.resize(self.by_rank.len().max(self.pool + 1), Group::default());
-        for (row, &rank) in ranks[..node.n_rows].iter().enumerate() {
-            let group = &mut self.by_rank[rank as usize];
-            if group.n_rows == 0 {
-                self.present.push(rank as usize);
-            }
-            let weight = row_weight(node, row);
-            group.n_rows += 1;
-            group.amount += weight;
-            group.squared_weights += weight * weight;
+        self.in_channel.resize(self.by_rank.len(), Default::default());
+        self.condensed.clear();
+        for channel in 0..node.ends.len() {
+            let entries = node.channel(channel);
+            // The second channel of a regression has the first one's rows.
+            self.add_channel(&ranks[entries.clone()], &node.amounts[entries.clone()], entries.start < node.n_rows);
+        }
+        for (row, &rank) in ranks[..if pools { node.n_rows } else { 0 }].iter().enumerate() {
+            self.by_rank[rank as usize].squared_weights += row_weight(node, row).powi(2);
         }
         self.present.sort_unstable();
 
@@ -127,6 +135,38 @@ impl Groups {
         self.order.extend((pool.n_rows > 0).then_some(self.pool));
     }
 
+    #[inline]
+    fn add_channel(&mut self, ranks: &[i32], amounts: &[A], counts_rows: bool) {
+        let first = self.condensed.ranks.len();
+        for (&rank, &amount) in ranks.iter().zip(amounts) {
+            let (n_rows, sum) = &mut self.in_channel[rank as usize];
+            if *n_rows == 0 {
+                self.condensed.ranks.push(rank);
+            }
+            (*n_rows, *sum) = (*n_rows + 1, *sum + amount);
+        }
+        for &rank in &self.condensed.ranks[first..] {
+            let ((n_rows, sum), group) =
+                (std::mem::take(&mut self.in_channel[rank as usize]), &mut self.by_rank[rank as usize]);
+            self.present.extend((group.n_rows == 0).then_some(rank as usize));
+            group.n_rows += if counts_rows { n_rows } else { 0 };
+            group.amount += sum.to_f64();
+            self.condensed.amounts.push(sum);
+        }
+        self.condensed.end_channel();
+    }
+
+    /// Those of `cuts` that have `min_leaf` rows on each side.
+    fn leave_enough_rows(&self, min_leaf: usize, cuts: Span) -> Span {
+        let sizes = self.order.iter().map(|&group| self.by_rank[group].n_rows as usize);
+        let too_few = |sum: &mut usize, size| {
+            *sum += size;
+            (*sum < min_leaf).then_some(())
+        };
+        let (left, right) = (sizes.clone().scan(0, too_few).count(), sizes.rev().scan(0, too_few).count());
+        Span { first: cuts.first.max(left as i32), last: cuts.last.min((self.order.len() - right) as i32 - 2) }
+    }
+
     /// A pooled level has given its rows to the pool.
     fn group_of(&self, rank: usize) -> usize {
         if self.by_rank[rank].n_rows == 0 { self.pool } else { rank }
@@ -141,18 +181,19 @@ impl Groups {
         if totals.len() == 2 { 1 } else { totals.len().min(MAX_ORDERS) }
     }
 
-    fn order_by<A: Amount>(&mut self, node: &NodeRows<A>, ranks: &[i32], channel: usize) {
+    fn order_by(&mut self, channel: usize) {
         self.order.iter().for_each(|&group| self.by_rank[group].hits = 0.0);
-        for entry in node.channel(channel) {
+        let Condensed { ranks, amounts, ends } = &self.condensed;
+        for entry in channel.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[channel] as usize {
             let group = self.group_of(ranks[entry] as usize);
-            self.by_rank[group].hits += node.amounts[entry].to_f64();
+            self.by_rank[group].hits += amounts[entry].to_f64();
         }
         let share = |group: usize| self.by_rank[group].hits / self.by_rank[group].amount;
         self.order.sort_unstable_by(|&a, &b| share(a).total_cmp(&share(b)).then(a.cmp(&b)));
     }
 
     /// The share of the variance between the groups that chance does not explain, as in an analysis of variance.
-    fn reliability<A: Amount>(&self, node: &NodeRows<A>, channel: usize) -> f64 {
+    fn reliability(&self, node: &NodeRows<A>, channel: usize) -> f64 {
         let groups = self.order.iter().map(|&group| &self.by_rank[group]);
         let total: f64 = node.totals().iter().sum();
         let mean = node.totals()[channel] / total;
@@ -173,15 +214,13 @@ impl Groups {
         if between > 0.0 { 1.0 - by_chance * margin / between } else { 0.0 }
     }
 
-    /// Fills `positions` with the place of each entry's group in the order.
-    fn place(&mut self, ranks: &[i32], n_entries: usize) {
+    fn place(&mut self) {
         self.order.iter().zip(0..).for_each(|(&group, position)| self.by_rank[group].position = position);
         for &rank in &self.present {
             self.by_rank[rank].position = self.by_rank[self.group_of(rank)].position;
         }
-        self.positions.resize(self.positions.len().max(n_entries + 2 * super::PADDING), 0);
-        let places = self.positions.iter_mut().zip(&ranks[..n_entries]);
-        places.for_each(|(position, &rank)| *position = self.by_rank[rank as usize].position);
+        self.positions.clear();
+        self.positions.extend(self.condensed.ranks.iter().map(|&rank| self.by_rank[rank as usize].position));
     }
 
     /// The levels on the `listed` side of `cut`, and the side of the missing cells if there are any.

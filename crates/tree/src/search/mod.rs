@@ -8,12 +8,14 @@
 //! |---|---|
 //! | `node` | rows to channels and amounts |
 //! | `gather` | rows to ranks |
+//! | `condensed` | many entries as few, for columns of levels or of mostly zeros |
 //! | `numeric`, `categorical` | one column to ranks in the order to be cut |
 //! | `scan` | the best cut of those ranks, by branch and bound |
 //! | `tally` | the amounts left of each of some cuts |
 //! | `loss` | the impurity on both sides of those cuts |
 
 mod categorical;
+mod condensed;
 mod gather;
 mod loss;
 mod node;
@@ -26,12 +28,16 @@ use tamiz_core::random::{Generator, Rng};
 use tamiz_core::simd::Level;
 
 use self::categorical::Groups;
+use self::condensed::Condensed;
 pub(crate) use self::gather::PADDING;
 pub(crate) use self::node::NodeRows;
 use self::scan::{Cut, Scanner};
 pub(crate) use self::tally::Amount;
 use crate::ranked::{Domain, RankedColumns};
 use crate::{Criterion, LevelSet, Side, Split, Thresholds};
+
+/// Looking a non-zero cell up in a node costs about this many times less than searching one of its rows.
+const CELLS_PER_ROW: usize = 2;
 
 /// What stays the same from node to node.
 #[derive(Clone, Copy)]
@@ -73,8 +79,13 @@ pub(crate) struct Search<A> {
     ranks: Vec<i32>,
     chosen_ranks: Vec<i32>,
     best: Option<Choice>,
+    /// A column that has been the best without its ranks being in `chosen_ranks`.
+    not_gathered: Option<u32>,
     scanner: Scanner<A>,
-    groups: Groups,
+    groups: Groups<A>,
+    condensed: Condensed<A>,
+    /// The place and rank of a column's non-zero cells in the node.
+    found: Vec<(u32, i32)>,
     parts: Vec<Search<A>>,
 }
 
@@ -103,6 +114,11 @@ impl<A: Amount> Search<A> {
             }
         }
         live.drain(n_varying..next);
+        if let Some(column) =
+            self.not_gathered.take().filter(|&column| self.best.as_ref().is_some_and(|best| best.column == column))
+        {
+            gather::gather(rules.level, &rules.columns.columns[column as usize].ranks, node, &mut self.chosen_ranks);
+        }
         self.best.take()
     }
 
@@ -137,6 +153,21 @@ impl<A: Amount> Search<A> {
     #[inline]
     fn try_column(&mut self, rules: &Rules<'_>, node: &NodeRows<A>, column: u32, generator: &mut Generator) -> bool {
         let ranked = &rules.columns.columns[column as usize];
+        if let Some(non_zeros) = &ranked.non_zeros
+            && rules.thresholds == Thresholds::Best
+            && non_zeros.cells.len() < CELLS_PER_ROW * node.n_rows
+        {
+            if !self.scan_non_zeros(rules, node, non_zeros) {
+                return false;
+            }
+            let Some(cut) = self.scanner.best() else { return true };
+            // A limit on rows in a leaf can only make the best cut worse, and takes the full search to apply.
+            if rules.min_leaf == 1 {
+                self.best = Some(Choice { column, cut, missing: None, rule: Rule::Midpoint });
+                self.not_gathered = Some(column);
+                return true;
+            }
+        }
         let (low, high) = gather::gather(rules.level, &ranked.ranks, node, &mut self.ranks);
         if low == high {
             return false;

@@ -11,10 +11,12 @@ use tamiz_core::Targets;
 use super::{Amount, PADDING};
 use crate::grow::{Bag, Tag};
 use crate::tree::Leaves;
-use crate::{ClassWeight, Contents, Moments, Population};
+use crate::{ClassWeight, Contents, Moments, Population, RankedColumns};
 
 /// Below 2^52 with room for rounding each of 2^31 rows up, so that every sum is exact as an `f64`.
 const SCALED_TOTAL: f64 = (1u64 << 51) as f64;
+
+const ABSENT: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(crate) struct NodeRows<A> {
@@ -33,6 +35,8 @@ pub(crate) struct NodeRows<A> {
     targets: Vec<f64>,
     target_range: (f64, f64),
     weight_of_amount: f64,
+    /// For every row of the data, its place in `rows` or `ABSENT`. Empty unless a column is mostly zeros.
+    places: Vec<u32>,
 }
 
 impl<A: Amount> NodeRows<A> {
@@ -110,7 +114,12 @@ impl<A: Amount> NodeRows<A> {
     }
 
     /// Finishes [`load`](Self::load) for a node that will be searched.
-    pub(crate) fn prepare_search(&mut self, bag: &Bag<'_>) {
+    pub(crate) fn prepare_search(&mut self, bag: &Bag<'_>, columns: &RankedColumns) {
+        if columns.has_mostly_zeros {
+            self.places.resize(self.places.len().max(columns.n_rows()), ABSENT);
+            self.rows.iter().for_each(|&row| self.places[row as usize] = ABSENT);
+            bag.rows.iter().zip(0..).for_each(|(&row, place)| self.places[row as usize] = place);
+        }
         self.rows.clear();
         self.rows.extend_from_slice(bag.rows);
         self.rows.resize(bag.len().next_multiple_of(PADDING), bag.rows[0]);
@@ -142,6 +151,12 @@ impl<A: Amount> NodeRows<A> {
             let amounts = &self.amounts[self.channel(channel)];
             self.totals.push(amounts.iter().fold(A::default(), |sum, &amount| sum + amount).to_f64());
         }
+    }
+
+    /// The place of a row among the node's, or a number past the last.
+    #[inline]
+    pub(super) fn place_of(&self, row: u32) -> u32 {
+        self.places[row as usize]
     }
 
     /// The positions of one channel's entries.

@@ -10,6 +10,9 @@ use crate::{Side, Thresholds};
 /// The rank that puts a missing cell right of every cut.
 pub(super) const MISSING_RIGHT: i32 = i32::MAX;
 
+/// Up to this many rows, reading each one's value is quicker than searching the column's.
+const FEW_ROWS: usize = 32;
+
 impl<A: Amount> Search<A> {
     /// `self.ranks` holds the column's ranks, from `low` to `high`.
     #[inline]
@@ -32,7 +35,11 @@ impl<A: Amount> Search<A> {
         let (mut cuts, mut rule) = (Span { first: low, last: high }, Rule::Midpoint);
         if rules.thresholds == Thresholds::Random && low < high {
             let threshold = draw_between(values.value(low), values.value(high), generator);
-            let rank = values.rank_at_most(threshold, low, high);
+            let own = |rank: i32| std::hint::select_unpredictable(values.value(rank) <= threshold, rank, low);
+            let rank = match node.n_rows <= FEW_ROWS {
+                true => ranks[..node.n_rows].iter().fold(low, |most, &rank| most.max(own(rank.max(low)))),
+                false => values.rank_at_most(threshold, low, high),
+            };
             (cuts, rule) = (Span { first: rank, last: rank }, Rule::Drawn(threshold));
         }
 

@@ -82,14 +82,26 @@ impl<A: Amount> Scanner<A> {
     /// Searches `cuts`, each of which leaves a row on both sides. Returns whether one is the new best.
     #[inline]
     pub(super) fn scan(&mut self, rules: &Rules<'_>, node: &NodeRows<A>, ranks: &[i32], mut cuts: Span) -> bool {
-        self.improved = false;
         if rules.min_leaf > 1 {
             cuts = self.leave_enough_rows(&ranks[..node.n_rows], rules.min_leaf, cuts);
         }
+        self.scan_entries(rules, node, Entries { ranks, amounts: &node.amounts, ends: &node.ends, base: &[] }, cuts)
+    }
+
+    /// [`scan`](Self::scan) without the limit on rows in a leaf, so that an entry can stand for many rows.
+    #[inline]
+    pub(super) fn scan_entries(
+        &mut self,
+        rules: &Rules<'_>,
+        node: &NodeRows<A>,
+        entries: Entries<'_, A>,
+        cuts: Span,
+    ) -> bool {
+        self.improved = false;
         if cuts.first > cuts.last {
             return false;
         }
-        self.visit(rules, node, Entries { ranks, amounts: &node.amounts, ends: &node.ends, base: &[] }, cuts);
+        self.visit(rules, node, entries, cuts);
         while let Some(window) = self.pending.pop() {
             let Window { cuts: (first, last), ranks, amounts, ends, base } = &window;
             self.visit(rules, node, Entries { ranks, amounts, ends, base }, Span { first: *first, last: *last });

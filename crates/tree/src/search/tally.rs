@@ -27,6 +27,9 @@ pub(crate) trait Amount:
 
     /// Rounds a number from 0 to 2^51.
     fn nearest(number: f64) -> Self;
+
+    /// The inverse of `to_f64`.
+    fn whole(number: f64) -> Self;
 }
 
 impl Amount for i32 {
@@ -40,6 +43,10 @@ impl Amount for i32 {
 
     fn nearest(number: f64) -> Self {
         i64::nearest(number) as i32
+    }
+
+    fn whole(number: f64) -> Self {
+        number as i32
     }
 }
 
@@ -58,6 +65,10 @@ impl Amount for i64 {
     #[inline(always)]
     fn nearest(number: f64) -> Self {
         tamiz_core::simd::nearest(number)
+    }
+
+    fn whole(number: f64) -> Self {
+        number as i64
     }
 }
 
