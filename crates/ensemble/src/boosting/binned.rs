@@ -10,6 +10,7 @@ use tamiz_core::random::{self, Rng};
 use tamiz_core::{Features, memory};
 use tamiz_tree::Layout;
 
+use super::BoostingSettings;
 use super::edges::{Edges, MISSING};
 
 /// Edges are learned from about this many rows, which is 250 for each bin.
@@ -69,10 +70,13 @@ impl Binned {
         layout: &Layout,
         rows: &[usize],
         weights: Option<&[f64]>,
-        max_bins: usize,
+        settings: &BoostingSettings,
         min_groups: usize,
     ) -> Self {
-        let edges = learn_edges(x, layout, rows, weights, max_bins);
+        let kept = columns_to_bin(x, settings.min_samples_leaf);
+        let narrowed = (kept.len() < x.n_columns()).then(|| x.select_columns(&kept));
+        let x = narrowed.as_ref().unwrap_or(x);
+        let edges = learn_edges(x, &|at| layout.n_levels(kept[at]), rows, weights, settings.max_bins);
         let mut columns: Vec<Vec<u8>> = edges.iter().map(|_| memory::zeroed(rows.len())).collect();
         let mut tasks: Vec<Vec<&mut [u8]>> = rows.chunks(ROWS_PER_TASK).map(|_| Vec::new()).collect();
         columns.iter_mut().for_each(|bins| {
@@ -92,8 +96,11 @@ impl Binned {
         let censuses: Vec<Census> =
             columns.par_iter_mut().zip(&edges).map(|(bins, edges)| Census::take(bins, edges.n_bins())).collect();
         let (mut features, mut lanes) = (Vec::new(), Vec::<Lane>::new());
-        for (column, ((bins, edges), census)) in (0..).zip(columns.into_iter().zip(edges).zip(censuses)) {
-            if census.n_elsewhere > 0 {
+        for (column, ((bins, edges), census)) in
+            kept.iter().map(|&column| column as u32).zip(columns.into_iter().zip(edges).zip(censuses))
+        {
+            // One side of any split has no row of the commonest bin.
+            if census.n_elsewhere >= settings.min_samples_leaf {
                 let (lane, offset, implied) =
                     place(&mut lanes, bins, edges.n_bins() + usize::from(census.has_gaps), &census);
                 features.push(Feature { column, edges, lane, offset, has_gaps: census.has_gaps, implied });
@@ -114,9 +121,16 @@ impl Binned {
     }
 }
 
+/// All columns, but of a sparse matrix only the first and those that store enough cells to fill a leaf.
+fn columns_to_bin(x: &Features<'_>, min_rows: usize) -> Vec<usize> {
+    let mut n_cells = vec![0; x.n_columns()];
+    x.as_sparse().iter().flat_map(|matrix| matrix.indices()).for_each(|&column| n_cells[column] += 1);
+    (0..x.n_columns()).filter(|&column| x.as_sparse().is_none() || column == 0 || n_cells[column] >= min_rows).collect()
+}
+
 fn learn_edges(
     x: &Features<'_>,
-    layout: &Layout,
+    n_levels: &(dyn Fn(usize) -> Option<u32> + Sync),
     rows: &[usize],
     weights: Option<&[f64]>,
     max_bins: usize,
@@ -125,12 +139,12 @@ fn learn_edges(
     let sampled: Vec<usize> = (0..rows.len()).filter(|_| generator.random_bool(chance)).collect();
     let learn = |column: usize, cells: Vec<f64>| {
         let weight = |at: usize| weights.map_or(1.0, |weights| weights[sampled[at]]);
-        let edges = Edges::learn(cells, weight, layout.n_levels(column), max_bins);
+        let edges = Edges::learn(cells, weight, n_levels(column), max_bins);
         if edges.n_bins() > 1 || sampled.len() == rows.len() {
             return edges;
         }
         // The sample may have missed a column's few other values.
-        Edges::learn(rows.iter().map(|&row| x.cell(row, column)).collect(), |_| 1.0, layout.n_levels(column), max_bins)
+        Edges::learn(rows.iter().map(|&row| x.cell(row, column)).collect(), |_| 1.0, n_levels(column), max_bins)
     };
     if sampled.len() == x.n_rows() {
         return x.map_columns(learn);

@@ -121,8 +121,7 @@ fn run_rounds(
     let start = train.objective.start();
     // A lone tree gives each of two threads a group. The trees of several classes keep the threads busy themselves.
     let min_groups = if start.len() == 1 { 2 } else { 1 };
-    let binned =
-        Binned::new(&source.x, layout, &train.rows, train.objective.weights.as_deref(), settings.max_bins, min_groups);
+    let binned = Binned::new(&source.x, layout, &train.rows, train.objective.weights.as_deref(), &settings, min_groups);
     let n_copies = train.total_weight / weight_of_one_row(train.objective.weights.iter().flatten().copied());
     train.start_at(&start);
     held.iter_mut().for_each(|held| held.start_at(&start));

@@ -147,12 +147,7 @@ impl Model for BoostingModel {
     fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
         scratch::with_zeros(self.start().len(), |scores| {
             scores.copy_from_slice(self.start());
-            for round in self.trees().chunks(scores.len()) {
-                scores
-                    .iter_mut()
-                    .zip(round)
-                    .for_each(|(score, tree)| *score += value_of(tree, |column| row.cells()[column]));
-            }
+            self.stored.trees.add_row(row.cells(), scores);
             self.finish(scores.iter().copied(), out);
         });
         Ok(())
@@ -160,27 +155,28 @@ impl Model for BoostingModel {
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
         let (width, n_outputs) = (x.n_columns(), self.n_outputs());
+        let Some(lanes) = &self.lanes else {
+            let mut scores = self.start().repeat(x.n_rows());
+            self.stored.trees.add_rows(x, self.start().len(), &mut scores);
+            let rows = scores.par_chunks(self.start().len()).zip(out.par_chunks_mut(n_outputs));
+            rows.with_min_len(WORK_PER_TASK).for_each(|(scores, out)| self.finish(scores.iter().copied(), out));
+            return Ok(());
+        };
         let blocks =
             out.par_chunks_mut(LANES * n_outputs).enumerate().with_min_len(WORK_PER_TASK.div_ceil(self.trees().len()));
-        blocks.try_for_each_init(
+        blocks.for_each_init(
             <(Vec<f64>, Vec<[u8; LANES]>, Vec<[f64; LANES]>)>::default,
             |(buffer, bins, scores), (block, out)| {
                 let cells = x.rows(block * LANES..block * LANES + out.len() / n_outputs, buffer);
-                let Some(lanes) = &self.lanes else {
-                    return cells
-                        .chunks_exact(width)
-                        .zip(out.chunks_exact_mut(n_outputs))
-                        .try_for_each(|(cells, out)| self.predict_row(Row::new(cells), out));
-                };
                 scores.clear();
                 scores.extend(self.start().iter().map(|&score| [score; LANES]));
                 lanes.add(cells, width, bins, scores);
                 dispatch!(simd::level(), _ => for (lane, out) in out.chunks_exact_mut(n_outputs).enumerate() {
                     self.finish(scores.iter().map(|scores| scores[lane]), out);
                 });
-                Ok(())
             },
-        )
+        );
+        Ok(())
     }
 
     fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {

@@ -99,23 +99,59 @@ impl Grove {
         self.voting
     }
 
-    /// Predicts the rows from `first` on, tree by tree.
-    fn predict_block(&self, x: &Features<'_>, first: usize, keys: &mut KeyBlock, out: &mut [f64]) {
-        let n_rows = out.len() / self.n_outputs;
+    /// Adds the trees' votes for one row to `sums`. If that has room for several sets of outputs, the trees take turns.
+    ///
+    /// # Panics
+    /// If the row is too short, or `sums` is not one or more sets of outputs.
+    #[inline]
+    pub fn add_row(&self, cells: &[f64], sums: &mut [f64]) {
+        KeyBlock::with_row(&self.format, cells, |keys| {
+            let (mut walker, mut turns) = (Walker::default(), self.turns(sums.len()));
+            for (trees, packed) in self.trees.chunks(LANES).zip(self.packed.chunks(LANES)) {
+                let leaves = walker.trees(keys, trees, packed, &|_, column| cells[column]);
+                for (((tree, packed), &leaf), turn) in trees.iter().zip(packed).zip(leaves).zip(&mut turns) {
+                    self.add_votes(tree, packed, leaf, |column| cells[column], &mut sums[turn..]);
+                }
+            }
+        });
+    }
+
+    /// [`add_row`](Self::add_row) for each row, in parallel, with `width` sums for each.
+    ///
+    /// # Panics
+    /// As for `add_row`, or if `sums` is for more rows than there are.
+    pub fn add_rows(&self, x: &Features<'_>, width: usize, sums: &mut [f64]) {
+        let n_rows = x.n_rows();
+        let fits_in_cache = (BLOCK_BYTES / (4 * self.layout.n_columns() + 8 * width)).max(FEW_ROWS);
+        let n_threads = if n_rows * self.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };
+        let block = n_rows.div_ceil(n_rows.div_ceil(fits_in_cache).next_multiple_of(n_threads).max(1)).max(FEW_ROWS);
+        sums.par_chunks_mut(block * width).enumerate().for_each_init(KeyBlock::default, |keys, (index, sums)| {
+            self.add_block(x, index * block, keys, width, sums)
+        });
+    }
+
+    /// Where each tree's outputs start among `width` sums.
+    fn turns(&self, width: usize) -> impl Iterator<Item = usize> {
+        let step = self.n_outputs;
+        std::iter::successors(Some(0), move |turn| Some(if turn + step < width { turn + step } else { 0 }))
+    }
+
+    /// Takes the rows from `first` on, tree by tree.
+    fn add_block(&self, x: &Features<'_>, first: usize, keys: &mut KeyBlock, width: usize, sums: &mut [f64]) {
+        let n_rows = sums.len() / width;
         keys.fill(&self.format, x, first, n_rows);
         let mut walker = Walker::default();
-        for (tree, packed) in self.trees.iter().zip(self.packed.iter()) {
+        for ((tree, packed), turn) in self.trees.iter().zip(self.packed.iter()).zip(self.turns(width)) {
             packed.warm_up(n_rows);
-            for (group, out) in out.chunks_mut(LANES * self.n_outputs).enumerate() {
+            for (group, sums) in sums.chunks_mut(LANES * width).enumerate() {
                 let row_of = |lane: usize| group * LANES + lane;
                 let cell = |lane: usize, column: usize| x.cell(first + row_of(lane), column);
-                let leaves = walker.rows(keys, tree, packed, row_of(0), out.len() / self.n_outputs, &cell);
-                for (lane, (&leaf, out)) in leaves.iter().zip(out.chunks_exact_mut(self.n_outputs)).enumerate() {
-                    self.add_votes(tree, packed, leaf, |column| cell(lane, column), out);
+                let leaves = walker.rows(keys, tree, packed, row_of(0), sums.len() / width, &cell);
+                for (lane, (&leaf, sums)) in leaves.iter().zip(sums.chunks_exact_mut(width)).enumerate() {
+                    self.add_votes(tree, packed, leaf, |column| cell(lane, column), &mut sums[turn..]);
                 }
             }
         }
-        self.average(out);
     }
 
     fn lone_small_tree(&self) -> Option<&Tree> {
@@ -152,22 +188,13 @@ impl Model for Grove {
             self.add_plain_votes(tree, |column| cells[column], out);
             return Ok(());
         }
-        KeyBlock::with_row(&self.format, cells, |keys| {
-            let mut walker = Walker::default();
-            for (trees, packed) in self.trees.chunks(LANES).zip(self.packed.chunks(LANES)) {
-                let leaves = walker.trees(keys, trees, packed, &|_, column| cells[column]);
-                for ((tree, packed), &leaf) in trees.iter().zip(packed).zip(leaves) {
-                    self.add_votes(tree, packed, leaf, |column| cells[column], out);
-                }
-            }
-        });
+        self.add_row(cells, out);
         self.average(out);
         Ok(())
     }
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        let n_rows = x.n_rows();
-        if n_rows < FEW_ROWS {
+        if x.n_rows() < FEW_ROWS {
             return tamiz_core::predict_row_by_row(self, x, out);
         }
         if let Some(tree) = self.lone_small_tree() {
@@ -176,12 +203,8 @@ impl Model for Grove {
             sweep::answer(tree, x, outputs_of, out);
             return Ok(());
         }
-        let fits_in_cache = (BLOCK_BYTES / (4 * self.layout.n_columns() + 8 * self.n_outputs)).max(FEW_ROWS);
-        let n_threads = if n_rows * self.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };
-        let block = n_rows.div_ceil(n_rows.div_ceil(fits_in_cache).next_multiple_of(n_threads)).max(FEW_ROWS);
-        out.par_chunks_mut(block * self.n_outputs)
-            .enumerate()
-            .for_each_init(KeyBlock::default, |keys, (index, out)| self.predict_block(x, index * block, keys, out));
+        self.add_rows(x, self.n_outputs, out);
+        self.average(out);
         Ok(())
     }
 
