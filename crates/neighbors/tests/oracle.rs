@@ -122,6 +122,6 @@ fn the_index_is_chosen_from_the_data() {
     nearly_flat.slice_mut(s![.., 3..]).mapv_inplace(|cell| cell / 1000.0);
     assert_eq!(
         [chosen(cloud(3)), chosen(cloud(30)), chosen(nearly_flat)],
-        [Index::KdTree, Index::Scan, Index::BoxTree]
+        [Index::BoxTree, Index::Scan, Index::BoxTree]
     );
 }

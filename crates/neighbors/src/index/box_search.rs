@@ -137,14 +137,18 @@ impl<F: FnMut(usize, f32) -> f64> Search<'_, F> {
 }
 
 /// Builds a tree on a sample, counts the work of a few queries, and extrapolates that to all points.
-pub(super) fn beats_scan(frame: &Frame, exact: Exact<'_>) -> bool {
-    let (n_points, width) = (frame.n_points(exact.points), frame.width());
+pub(super) fn beats_scan(frame: &Frame, exact: Exact<'_>, places: &[u32]) -> bool {
+    let (n_points, width) = (places.len(), frame.width());
     if n_points < 2 * TRIAL_POINTS {
         return false;
     }
     let project = |count: usize, shift: usize| {
         let mut rough = vec![0.0; count * width];
-        frame.project_some(exact.points, sample(n_points, count).map(|point| (point + shift) % n_points), &mut rough);
+        frame.project_some(
+            exact.points,
+            sample(n_points, count).map(|point| places[(point + shift) % n_points] as usize),
+            &mut rough,
+        );
         rough
     };
     let (tree, _) = BoxTree::new(&project(TRIAL_POINTS, 0), width);

@@ -1,4 +1,4 @@
-//! Equal points merged, so that a tree holds each place once.
+//! Equal points merged, so that an index holds each place once.
 
 use std::hash::{BuildHasher, Hasher};
 
@@ -7,7 +7,7 @@ use tamiz_core::Float;
 
 use crate::points::{Points, with_cells};
 
-const POINTS_PER_TASK: usize = 4096;
+const CELLS_PER_TASK: usize = 1 << 15;
 const EMPTY: u32 = u32::MAX;
 
 /// The rows at each distinct point, ascending.
@@ -61,9 +61,11 @@ impl Distinct {
 /// A number for each point, shared by equal ones, and how many numbers there are.
 fn number_equal_points<F: Float>(cells: &[F], width: usize) -> (Vec<u32>, usize) {
     let keys = foldhash::fast::RandomState::default();
-    let hashes = cells.par_chunks_exact(width).with_min_len(POINTS_PER_TASK).map(|point| {
+    let hashes = cells.par_chunks_exact(width).with_min_len(CELLS_PER_TASK.div_ceil(width)).map(|point| {
         let mut hasher = keys.build_hasher();
-        point.iter().for_each(|&cell| hasher.write_u64(cell.into().to_bits()));
+        let ((pairs, odd), bits) = (point.as_chunks::<2>(), |cell: F| cell.into().to_bits());
+        pairs.iter().for_each(|&[a, b]| hasher.write_u128(u128::from(bits(a)) << 64 | u128::from(bits(b))));
+        odd.iter().for_each(|&cell| hasher.write_u64(bits(cell)));
         hasher.finish() as u32
     });
     // Each row's hash gives way to its number. The table holds first rows, and is at most half full.

@@ -6,7 +6,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `frame` | the rough coordinates, and the slack that covers their rounding |
-//! | `distinct` | equal points merged, for the trees |
+//! | `distinct` | equal points merged |
 //! | `kd` | kiddo's KD-tree, for a few columns |
 //! | `boxes`, `box_search` | a tree of bounding boxes, cut where the points spread most |
 //! | `scan`, `scan_kernel` | all points, as bytes |
@@ -34,17 +34,20 @@ pub(crate) use self::scan::Queries;
 use crate::candidates::{Candidates, Goal};
 use crate::points::Points;
 
-/// Up to this many varying columns, the KD-tree is the default.
+/// Up to this many varying columns, the box tree needs no trial.
 const LOW_DIMENSIONS: usize = 3;
 
 /// With no more points than this, measuring them all is as quick as any index.
 const FEW_POINTS: usize = 32;
 
+/// The same holds with this many columns for each point, where distances are too alike for a bound to rule any out.
+const COLUMNS_PER_POINT: usize = 16;
+
 /// How neighbours are looked for. It changes the time, and never the answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[doc(alias = "algorithm")]
 pub enum Index {
-    /// The KD-tree for up to 3 varying columns. Otherwise the box tree or the scan, by a trial on a sample.
+    /// The box tree for up to 3 varying columns. Otherwise the box tree or the scan, by a trial on a sample.
     #[default]
     Auto,
     /// kiddo's KD-tree, for up to 8 varying columns.
@@ -63,7 +66,7 @@ pub enum Index {
 pub(crate) enum Built {
     KdTree(Frame, Distinct, KdTree),
     BoxTree(Frame, Distinct, BoxTree),
-    Scan(Frame, ByteScan),
+    Scan(Frame, Distinct, ByteScan),
     Plain,
 }
 
@@ -107,19 +110,23 @@ impl Probe {
 impl Built {
     pub(crate) fn new(wanted: Index, exact: Exact<'_>) -> Result<Self> {
         let n_points = exact.points.n_cells() / exact.space.width();
-        if wanted == Index::Plain || (wanted == Index::Auto && n_points <= FEW_POINTS) {
+        if wanted == Index::Plain
+            || (wanted == Index::Auto && n_points <= FEW_POINTS.max(exact.space.width() / COLUMNS_PER_POINT))
+        {
             return Ok(Self::Plain);
         }
-        let frame = Frame::new(exact);
+        let (frame, distinct) = (Frame::new(exact), Distinct::new(exact.points, exact.space.width()));
+        let places = distinct.representatives();
         let chosen = match wanted {
-            Index::Auto if frame.width() <= LOW_DIMENSIONS => Index::KdTree,
-            Index::Auto if box_search::beats_scan(&frame, exact) => Index::BoxTree,
+            Index::Auto if frame.width() <= LOW_DIMENSIONS || box_search::beats_scan(&frame, exact, &places) => {
+                Index::BoxTree
+            }
             Index::Auto => Index::Scan,
             named => named,
         };
         if chosen == Index::Scan {
-            let scan = ByteScan::new(&frame, exact.points);
-            return Ok(Self::Scan(frame, scan));
+            let scan = ByteScan::new(&frame, exact.points, &places);
+            return Ok(Self::Scan(frame, distinct, scan));
         }
         let fits = chosen != Index::KdTree || frame.width() <= kd::MAX_WIDTH;
         Error::require(
@@ -128,8 +135,7 @@ impl Built {
             chosen,
             &format!("another for {} varying columns, since it takes 8", frame.width()),
         )?;
-        let distinct = Distinct::new(exact.points, exact.space.width());
-        let rough = frame.project_points(exact.points, &distinct.representatives());
+        let rough = frame.project_points(exact.points, &places);
         Ok(if chosen == Index::KdTree {
             let (tree, order) = KdTree::new(&frame, &rough)?;
             Self::KdTree(frame, distinct.reordered(&order), tree)
@@ -152,7 +158,7 @@ impl Built {
     pub(crate) fn search(&self, exact: Exact<'_>, goal: Goal, probes: &mut [Probe], queries: &mut Queries) {
         for probe in &mut *probes {
             probe.found.restart(goal);
-            if let Self::KdTree(frame, ..) | Self::BoxTree(frame, ..) | Self::Scan(frame, _) = self {
+            if let Self::KdTree(frame, ..) | Self::BoxTree(frame, ..) | Self::Scan(frame, ..) = self {
                 probe.slack = frame.project_query(&probe.point, &mut probe.rough);
             }
         }
@@ -170,10 +176,13 @@ impl Built {
                     probe.rough = rough;
                 }
             }
-            Self::Scan(frame, scan) => scan.search(frame, exact, probes, queries),
+            Self::Scan(frame, distinct, scan) => scan.search(frame, distinct, exact, probes, queries),
             Self::Plain => {
                 let n_points = (exact.points.n_cells() / exact.space.width()) as u32;
-                probes.iter_mut().for_each(|probe| (0..n_points).for_each(|row| probe.consider(exact, &[row])));
+                // A few queries stay in the cache while the points pass.
+                for probes in probes.chunks_mut(4) {
+                    (0..n_points).for_each(|row| probes.iter_mut().for_each(|probe| probe.consider(exact, &[row])));
+                }
             }
         }
     }

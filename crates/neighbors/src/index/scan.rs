@@ -7,6 +7,7 @@ use fearless_simd::dispatch;
 use rayon::prelude::*;
 use tamiz_core::{memory, simd};
 
+use super::distinct::Distinct;
 use super::frame::{Frame, Geometry, SAMPLE, at_most, sample};
 use super::scan_kernel::{self, PANEL, Panel};
 use super::{Exact, Probe};
@@ -107,8 +108,9 @@ impl Grid {
 }
 
 impl ByteScan {
-    pub(super) fn new(frame: &Frame, points: &Points) -> Self {
-        let (grid, n_points, width) = (Grid::new(frame, points), frame.n_points(points), frame.width());
+    /// Holds the listed points.
+    pub(super) fn new(frame: &Frame, points: &Points, listed: &[u32]) -> Self {
+        let (grid, n_points, width) = (Grid::new(frame, points), listed.len(), frame.width());
         let n_padded = n_points.next_multiple_of(PANEL);
         let (mut words, mut starts) = (memory::zeroed(n_padded * grid.n_words()), vec![0; n_padded]);
         let panels = words.par_chunks_mut(PANEL * grid.n_words()).zip(starts.par_chunks_mut(PANEL)).enumerate();
@@ -116,8 +118,8 @@ impl ByteScan {
             || (vec![0.0; width], Buffers::default()),
             |(rough, buffers), (panel, (words, starts))| {
                 let mut largest: f64 = 0.0;
-                for (lane, point) in (panel * PANEL..n_points).take(PANEL).enumerate() {
-                    frame.project_some(points, std::iter::once(point), rough);
+                for (lane, &point) in listed[panel * PANEL..].iter().take(PANEL).enumerate() {
+                    frame.project_some(points, std::iter::once(point as usize), rough);
                     let (error, squares) = dispatch!(simd::level(), _ => grid.encode(rough, buffers));
                     let places = words[lane..].iter_mut().step_by(PANEL);
                     places
@@ -132,7 +134,14 @@ impl ByteScan {
         Self { error: errors.reduce(|| 0.0, f64::max), grid, n_points, words, starts }
     }
 
-    pub(super) fn search(&self, frame: &Frame, exact: Exact<'_>, probes: &mut [Probe], queries: &mut Queries) {
+    pub(super) fn search(
+        &self,
+        frame: &Frame,
+        distinct: &Distinct,
+        exact: Exact<'_>,
+        probes: &mut [Probe],
+        queries: &mut Queries,
+    ) {
         let (geometry, n_words) = (self.grid.geometry, self.grid.n_words());
         let Queries { words, errors, squares, limits, buffers } = queries;
         let limit_of = |probe: &Probe, error: f64, squares: i32| {
@@ -158,7 +167,7 @@ impl ByteScan {
             scan_kernel::sweep(&panel, words, limits, &mut |query, lane| {
                 let (before, probe) = (probes[query].found.limit(), &mut probes[query]);
                 if first + lane < self.n_points {
-                    probe.consider(exact, &[(first + lane) as u32]);
+                    probe.consider(exact, distinct.rows(first + lane));
                 }
                 (probe.found.limit() < before).then(|| limit_of(probe, errors[query], squares[query]))
             });
