@@ -77,13 +77,14 @@ pub fn regressors() -> Vec<Entry<Regression>> {
     [of_either_task(), own].concat()
 }
 
+/// A learner's name, a model that it fitted, and rows to ask it about.
+pub type Sample<O> = (&'static str, tamiz::Fitted<AnyModel, O>, Features<'static>);
+
 /// Each learner's model of the richest problem that it takes, and the rows of that problem.
 ///
 /// # Panics
 /// If a learner takes none.
-pub fn fitted<T: crate::Job>(
-    entries: Vec<Entry<T>>,
-) -> Vec<(&'static str, tamiz::Fitted<AnyModel, T::Outcome>, Features<'static>)> {
+pub fn fitted<T: crate::Job>(entries: Vec<Entry<T>>) -> Vec<Sample<T::Outcome>> {
     let problems = crate::problems::all::<T>();
     let fit = |(name, learner, _): Entry<T>| {
         let mut fits = problems

@@ -92,7 +92,8 @@ const FIRST_LEVEL: f64 = 64.0;
 
 /// Moves the codes up, and gives a missing category a code of its own, so that a set of levels can list it.
 fn recoded(graph: &mut Graph, x: &Columns<'_>) -> String {
-    let for_levels = |own: f64, others: f64| x.schema.kinds().map(move |kind| if kind.levels().is_some() { own } else { others });
+    let for_levels =
+        |own: f64, others: f64| x.schema.kinds().map(move |kind| if kind.levels().is_some() { own } else { others });
     let moved = graph.by_row("Add", &x.tensor, for_levels(FIRST_LEVEL, 0.0));
     graph.filled(&moved, for_levels(MISSING_LEVEL, f64::NAN))
 }
@@ -129,8 +130,12 @@ impl Nodes {
                 Some((Split::Categorical { column, levels, missing }, left)) => {
                     let last = if *missing == levels.side { MISSING_LEVEL } else { NO_LEVEL };
                     let needs_last = last == MISSING_LEVEL || levels.codes.is_empty();
-                    let mut codes =
-                        levels.codes.iter().map(|&code| FIRST_LEVEL + f64::from(code)).chain(needs_last.then_some(last)).peekable();
+                    let mut codes = levels
+                        .codes
+                        .iter()
+                        .map(|&code| FIRST_LEVEL + f64::from(code))
+                        .chain(needs_last.then_some(last))
+                        .peekable();
                     let ([listed, other], mut test) =
                         ([levels.side, levels.side.other()].map(|side| left + side as usize), node);
                     while let Some(code) = codes.next() {
