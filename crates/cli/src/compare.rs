@@ -12,7 +12,7 @@ use tamiz::prelude::*;
 use tamiz::text::{aligned, figure, printable};
 
 use crate::input::FILE_HELP;
-use crate::job::{self, Job};
+use crate::job::{self, Job, Positive};
 use crate::learners::{ModelKind, Needs};
 use crate::progress::Bar;
 use crate::scores::{self, Judging};
@@ -38,6 +38,9 @@ pub(crate) struct Compare {
 
     #[command(flatten)]
     judging: Judging,
+
+    #[command(flatten)]
+    positive: Positive,
 
     #[command(flatten)]
     training: Training,
@@ -87,7 +90,7 @@ impl Compare {
     fn cross_validate<J: Job>(&self, data: Dataset<'static, J>) -> Result<Comparison<J>> {
         let ((folds, n_folds), needs) =
             (self.judging.folds(&data, self.training.seed)?, Needs::of(&data, true, self.training.seed));
-        let score = self.judging.score::<J::Task>((data.outcome().n_outputs() == 2).then_some(1))?;
+        let score = self.judging.score::<J::Task>(self.positive.class(data.outcome())?)?;
         let is_wanted = |kind: &ModelKind| match self.models.is_empty() {
             true => J::Task::HAS_CLASSES || *kind != ModelKind::Bayes,
             false => self.models.contains(kind) || *kind == ModelKind::Baseline,

@@ -1,10 +1,13 @@
 //! The options that say how to read a table.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use tamiz::prelude::*;
 use tamiz::{ColumnKind, Schema};
+
+use crate::output;
 
 pub(crate) const FILE_HELP: &str =
     "A CSV file, which may be gzipped (.gz), or a .parquet file. `-` reads standard input";
@@ -43,7 +46,9 @@ impl Reading {
             (false, true) => self.reader(wanted).read_from(std::io::stdin()),
             (false, false) => self.reader(wanted).read(file),
         };
-        table.map_err(|error| explain(file, error))
+        let table = table.map_err(|error| explain(file, error))?;
+        wanted.note_new_levels(&table, &mut HashSet::new());
+        Ok(table)
     }
 
     /// Calls `work` on each part of the table in turn. `wanted` must have a schema.
@@ -53,7 +58,7 @@ impl Reading {
         wanted: &Wanted<'_>,
         mut work: impl FnMut(Table) -> Result<()>,
     ) -> Result<()> {
-        let reader = self.reader(wanted);
+        let (reader, mut noted) = (self.reader(wanted), HashSet::new());
         let batches = match (is_parquet(file), file == Path::new("-")) {
             (true, _) => parquet::parquet_batches(file),
             (false, true) => reader.batches_from(std::io::stdin()),
@@ -61,7 +66,9 @@ impl Reading {
         };
         batches.map_err(|error| explain(file, error))?.try_for_each(|table| {
             let table = table.map_err(|error| explain(file, error))?;
-            work(if is_parquet(file) { wanted.conform(table)? } else { table })
+            let table = if is_parquet(file) { wanted.conform(table)? } else { table };
+            wanted.note_new_levels(&table, &mut noted);
+            work(table)
         })
     }
 
@@ -79,6 +86,22 @@ impl Reading {
 }
 
 impl Wanted<'_> {
+    /// Names a level that the model has not seen, for each column that is not `noted` yet.
+    fn note_new_levels(&self, table: &Table, noted: &mut HashSet<usize>) {
+        for (at, field) in self.schema.iter().flat_map(|schema| schema.fields()).enumerate() {
+            if let ColumnKind::Categorical(known) = &field.kind
+                && let Ok(Column::Categorical(found)) = table.column(&field.name)
+                && let Some(new) = found.levels().iter().find(|level| known.code(level).is_none())
+                && noted.insert(at)
+            {
+                let name = &field.name;
+                output::note(&format!(
+                    "Column {name:?} has values that are new to the model, such as {new:?}. They count as gaps."
+                ));
+            }
+        }
+    }
+
     /// Gives the wanted kinds to a table whose file had kinds of its own.
     pub(crate) fn conform(&self, table: Table) -> tamiz::Result<Table> {
         let fields = self.schema.iter().flat_map(|schema| schema.fields());

@@ -153,6 +153,10 @@ fn settings(model: &AnyModel, classes: &[AnyLabel]) -> Json {
     };
     let mut all = Map::from_iter([("kind".to_owned(), json!(model.kind()))]);
     all.extend(own.as_object().cloned().unwrap_or_default());
+    if !classes.is_empty() {
+        // The setting is a regressor's, and a classifier always has the log loss.
+        all.remove("loss");
+    }
     all.extend(inner.map(|inner| ("of".to_owned(), settings(inner, classes))));
     all.into()
 }

@@ -24,7 +24,13 @@ pub(crate) struct Finishing {
     #[arg(long, value_name = "P|SCORE")]
     threshold: Option<String>,
 
-    /// The class that --threshold, precision, recall and f1 are about [default: the second of two]
+    #[command(flatten)]
+    pub(crate) positive: Positive,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Positive {
+    /// The class that a threshold, precision, recall and f1 are about [default: the second of two]
     #[arg(long, value_name = "LABEL")]
     positive: Option<String>,
 }
@@ -33,8 +39,10 @@ impl Finishing {
     pub(crate) fn is_wanted(&self) -> bool {
         self.calibrate.is_some() || self.threshold.is_some()
     }
+}
 
-    pub(crate) fn positive<J: Job>(&self, outcome: &J) -> Result<Option<usize>> {
+impl Positive {
+    pub(crate) fn class<J: Job>(&self, outcome: &J) -> Result<Option<usize>> {
         let labels = outcome.labels();
         let Some(wanted) = &self.positive else { return Ok((labels.len() == 2).then_some(1)) };
         let known = tamiz::text::quoted_list(labels.iter().map(String::as_str));
@@ -76,8 +84,9 @@ impl Job for Classes<String> {
             let method = if method == "sigmoid" { Calibration::Sigmoid } else { Calibration::Isotonic };
             learner = AnyLearner::new(Calibrated::new(learner, method).folds(folds.clone()));
         }
+        let class = with.positive.class(self)?;
         let Some(threshold) = &with.threshold else { return Ok(learner) };
-        let class = with.positive(self)?.context("--threshold needs one class to be about: name it in --positive")?;
+        let class = class.context("--threshold needs one class to be about: name it in --positive")?;
         let thresholded = match (threshold.parse(), <ScoreName as clap::ValueEnum>::from_str(threshold, true)) {
             (Ok(probability), _) => Thresholded::at(learner, probability),
             (_, Ok(score)) => Thresholded::tuned(learner, score.score(Some(class))),

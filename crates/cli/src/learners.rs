@@ -19,16 +19,20 @@ const WORDS_FOR_TREES: usize = 1000;
 pub(crate) enum ModelKind {
     /// A random forest
     #[default]
+    #[value(alias = "random-forest")]
     Forest,
     /// Extremely randomised trees
     ExtraTrees,
     /// Gradient boosting
+    #[value(alias = "gradient-boosting")]
     Boosting,
     /// Nearest neighbours, after filling gaps, standardising and one-hot encoding
     Knn,
     /// Naive Bayes
+    #[value(alias = "naive-bayes")]
     Bayes,
     /// One decision tree
+    #[value(alias = "decision-tree")]
     Tree,
     /// Bagged decision trees
     Bagging,
@@ -101,7 +105,7 @@ impl ModelKind {
             }
             _ => (self.of_trees(&mut given, needs.seed)?, Some(BagOfWords::new().max_words(WORDS_FOR_TREES))),
         };
-        given.finish()?;
+        given.finish(&self.name())?;
         Ok(match words.filter(|_| needs.has_text) {
             Some(words) => AnyLearner::new(Pipeline::new().step(words).learner(learner)),
             None => learner,

@@ -20,7 +20,8 @@ impl Saved {
         let classifier = AnyClassifier::load(path).map(Self::Classifier);
         Ok(match classifier {
             Err(tamiz::io::Error::OtherModel { .. }) => AnyRegressor::load(path).map(Self::Regressor).or(classifier)?,
-            loaded => loaded?,
+            Err(error @ tamiz::io::Error::File { .. }) => return Err(error.into()),
+            loaded => loaded.with_context(|| output::shown(path).to_string())?,
         })
     }
 

@@ -27,7 +27,7 @@ pub(crate) enum ScoreName {
 }
 
 impl ScoreName {
-    /// Precision, recall and F1 are of the `positive` class, or else the mean over the classes.
+    /// Precision, recall, F1 and average precision are of the `positive` class, or else the mean over the classes.
     pub(crate) fn score(self, positive: Option<usize>) -> Score {
         let average = positive.map_or(Average::Macro, Average::Class);
         match self {
@@ -41,7 +41,7 @@ impl ScoreName {
             Self::LogLoss => Score::LogLoss,
             Self::Brier => Score::Brier,
             Self::RocAuc => Score::RocAuc,
-            Self::AveragePrecision => Score::AveragePrecision,
+            Self::AveragePrecision => positive.map_or(Score::AveragePrecision, Score::AveragePrecisionOf),
             Self::Mse => Score::MeanSquaredError,
             Self::Mae => Score::MeanAbsoluteError,
             Self::R2 => Score::R2,
@@ -69,10 +69,8 @@ impl Judging {
         let Some(name) = self.score else { return Ok(Score::usual::<T>()) };
         let (score, is_of_numbers) =
             (name.score(positive), matches!(name, ScoreName::Mse | ScoreName::Mae | ScoreName::R2));
-        anyhow::ensure!(
-            is_of_numbers != T::HAS_CLASSES,
-            "the {score} is a score of the other task: check --score and --regression"
-        );
+        let remedy = if is_of_numbers { "numbers: pass --regression" } else { "classes: leave out --regression" };
+        anyhow::ensure!(is_of_numbers != T::HAS_CLASSES, "the {score} is a score of {remedy}, or choose another");
         Ok(score)
     }
 
@@ -89,7 +87,8 @@ pub(crate) fn name(score: Score, labels: &[String]) -> String {
     match score {
         Score::Precision(Average::Class(class))
         | Score::Recall(Average::Class(class))
-        | Score::F1(Average::Class(class)) => {
+        | Score::F1(Average::Class(class))
+        | Score::AveragePrecisionOf(class) => {
             score.to_string().replace(&format!("class {class}"), &format!("{:?}", labels[class]))
         }
         _ => score.to_string(),

@@ -193,9 +193,9 @@ impl<'a> Assignments<'a> {
         Ok(())
     }
 
-    pub(crate) fn finish(self) -> Result<()> {
+    pub(crate) fn finish(self, model: &str) -> Result<()> {
         if let Some((name, _)) = self.pending.first() {
-            bail!("this model has no setting {name:?}: its settings are {}", self.known.join(", "));
+            bail!("--model {model} has no setting {name:?}: its settings are {}", self.known.join(", "));
         }
         Ok(())
     }

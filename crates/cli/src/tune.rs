@@ -68,7 +68,7 @@ impl Tune {
         let configure =
             |choice: &Choice| self.fit.model.configure::<J>(&[&self.fit.settings[..], &choice.0].concat(), &needs);
         choices.iter().try_for_each(|choice| configure(choice).map(drop))?;
-        let score = self.judging.score::<J::Task>(self.fit.finishing.positive(data.outcome())?)?;
+        let score = self.judging.score::<J::Task>(self.fit.finishing.positive.class(data.outcome())?)?;
         let search =
             GridSearch::over(choices, |choice| configure(&choice).expect("each choice was checked")).score(score);
 
@@ -111,6 +111,12 @@ impl Tune {
                 line.split_once('=').with_context(|| format!("--grid {line} needs the form NAME=A,B,C"))?;
             let is_new = is_free(line) && lines[..at].iter().all(|other| name(other) != name(line));
             ensure!(is_new, "{setting} is given twice: list all of its values in one --grid");
+            let is_cut = |value: &str| matches!(value.trim().as_bytes(), [b'0', b'0'..=b'9', ..]);
+            let listed: std::collections::HashSet<&str> = values.split(',').map(str::trim).collect();
+            ensure!(
+                listed.len() == values.split(',').count() && !values.split(',').any(is_cut),
+                "--grid {line} has a repeated value or a leading zero: commas go between values, so write 0.05 with a point"
+            );
             choices = (choices, values.split(','))
                 .combinations()
                 .into_iter()

@@ -106,7 +106,8 @@ fn labels_stay_text_in_a_spreadsheet_and_numbers_stay_numbers() {
 
 #[test]
 fn each_mistake_is_named_on_standard_error() {
-    let folder = Folder::with(&[("p.csv", PENGUINS)]);
+    let amounts = (100..140).fold("x;y\n".to_owned(), |text, row| format!("{text}{};2.{row},51\n", row % 3));
+    let folder = Folder::with(&[("p.csv", PENGUINS), ("amounts.csv", &amounts)]);
     for (line, expected) in [
         ("fit absent.csv --target y --out m", "cannot read \"absent.csv\""),
         ("fit p.csv --target kind --out m", "no column \"kind\""),
@@ -116,7 +117,11 @@ fn each_mistake_is_named_on_standard_error() {
         ("fit p.csv --target species --out m --weight island", "line 2, column \"island\""),
         ("fit p.csv --target species --out p.csv", "would be lost"),
         ("fit p.csv --target species --out absent/m", "does not exist"),
-        ("predict p.csv p.csv", "not a tamiz model file"),
+        ("predict p.csv p.csv", "p.csv: this is not a tamiz model file"),
+        ("fit p.csv --target species --out m --positive yes", "not among the classes"),
+        ("fit p.csv --target species --out m --regression", "leave out --regression"),
+        ("fit amounts.csv --target y --out m", "pass --regression"),
+        ("tune p.csv --target species --out m --model boosting --grid learning_rate=0,05", "with a point"),
     ] {
         let found = folder.run(line).unwrap_err();
         assert!(found.contains(expected), "{found}");
@@ -146,6 +151,15 @@ fn compare_ranks_every_family_above_the_baseline() {
         assert_eq!((models.len(), &models[n_models - 1]["model"]), (n_models, &"baseline".into()));
         assert!(models.iter().map(|own| own["score"]["mean"].as_f64().unwrap()).is_sorted_by(|a, b| a >= b));
     }
+}
+
+#[test]
+fn compare_ranks_by_the_positive_class() {
+    let text =
+        (0..40).fold("x,y\n".to_owned(), |text, row| format!("{text}0,{}\n", if row < 10 { "ja" } else { "nein" }));
+    let folder = Folder::with(&[("t.csv", &text)]);
+    let shown = folder.run("compare t.csv --target y --models tree --score average-precision --positive ja").unwrap();
+    assert!(shown.contains("average precision of \"ja\"") && shown.contains("0.25"), "{shown}");
 }
 
 #[test]

@@ -46,6 +46,11 @@ impl<L: Ord + Clone + Display> Display for Evaluation<Classes<L>> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut summary, confusion) = (self.summary_lines(), self.confusion());
         summary[1].extend(self.accuracy_interval(0.95).map(|interval| format!("(95%: {interval})")));
+        if let (Some(line), [_, second]) =
+            (summary.iter_mut().find(|line| line[0] == Score::AveragePrecision.to_string()), self.classes())
+        {
+            line.push(format!("(of {second})"));
+        }
 
         let mut classes = vec![["class", "precision", "recall", "F1", "rows"].map(String::from).to_vec()];
         let scores = [confusion.precisions(), confusion.recalls(), confusion.f1_scores()];

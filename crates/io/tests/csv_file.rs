@@ -106,6 +106,7 @@ fn a_file_that_cannot_be_read_in_one_way_is_refused_with_its_cause() {
         (b"a,b\n1,x\n2,x\n3..5,y\n4,y\n", "line 4, column \"a\": \"3..5\" is not a number"),
         (b"a,b\n1,x\n1e999,y\n", "line 3, column \"a\": \"1e999\" is infinite"),
         (b"a\tb\n1,250\tx\n", "decimal or a thousands separator"),
+        (b"a;b\n1.200;x\n", "decimal or a thousands separator"),
         (b"a,b\n1,caf\xe9\n", "line 2 is not UTF-8"),
         (b"5.1,3.5,setosa\n4.9,3.0,virginica\n", "line 1: the first row could be names or data"),
         (b"a,b\n1,x\na,b\n2,y\n", "line 3: the header is repeated"),

@@ -95,7 +95,7 @@ impl Table {
 fn verdict(name: &str, column: &Column) -> Option<Tidying> {
     match column {
         Column::Numeric(numbers) => {
-            let counts_rows = (numbers[0] == 0.0 || numbers[0] == 1.0) && numbers.is_sorted_by(|a, b| b - a == 1.0);
+            let counts_rows = numbers[0].fract() == 0.0 && numbers.is_sorted_by(|a, b| b - a == 1.0);
             let mostly_distinct = || {
                 let distinct: HashSet<u64> = numbers.iter().map(|number| number.to_bits()).collect();
                 distinct.len() as f64 >= MOSTLY_DISTINCT * numbers.len() as f64

@@ -41,6 +41,8 @@ pub enum Score {
     RocAuc,
     /// The area under the precision-recall curve: of the second of two classes, or else averaged as for the ROC curve.
     AveragePrecision,
+    /// The same for the class at this position, against the rest.
+    AveragePrecisionOf(usize),
     /// The mean of the squared errors.
     MeanSquaredError,
     /// The mean size of the errors.
@@ -87,7 +89,7 @@ impl Score {
             (_, Targets::Values(truth), Targets::Values(predicted)) => {
                 regression::score(self, truth, predicted, answers.weights).ok_or_else(|| self.unsuited("numbers"))?
             }
-            (Self::LogLoss | Self::Brier | Self::RocAuc | Self::AveragePrecision, ..) => {
+            (Self::LogLoss | Self::Brier | Self::RocAuc | Self::AveragePrecision | Self::AveragePrecisionOf(_), ..) => {
                 self.of_probabilities(answers)?
             }
             _ => self.of_tally(&Tally::of(answers))?,
@@ -118,6 +120,10 @@ impl Score {
         let area = match self {
             Self::RocAuc => Ranking::roc_auc,
             Self::AveragePrecision => Ranking::average_precision,
+            Self::AveragePrecisionOf(class) => {
+                Error::require(class < n_classes, "class", class, &format!("below {n_classes}"))?;
+                return Ok(answers.ranking(class)?.average_precision());
+            }
             Self::LogLoss => return Ok(mean(rows().map(|(row, class)| score::surprise(row[class])), answers.weights)),
             _ => {
                 let squares = rows().map(|(row, class)| {
@@ -163,6 +169,7 @@ impl fmt::Display for Score {
             Self::Brier => "Brier score".to_owned(),
             Self::RocAuc => "ROC AUC".to_owned(),
             Self::AveragePrecision => "average precision".to_owned(),
+            Self::AveragePrecisionOf(class) => Average::Class(*class).qualify("average precision"),
             Self::MeanSquaredError => "mean squared error".to_owned(),
             Self::MeanAbsoluteError => "mean absolute error".to_owned(),
             Self::R2 => "R²".to_owned(),

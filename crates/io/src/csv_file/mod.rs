@@ -192,7 +192,7 @@ impl CsvReader {
             return Err(Error::Line { line: source.header.line, problem });
         }
 
-        let meaning = commas.filter(|&known| known != Commas::Unknown);
+        let meaning = commas.filter(|&known| matches!(known, Commas::Decimal | Commas::Thousands));
         let meaning =
             *commas.insert(meaning.unwrap_or_else(|| Commas::in_file(&columns, source.dialect, self.decimal_comma)));
         let converted =

@@ -12,8 +12,8 @@ use super::piece::Piece;
 use super::rows::Rows;
 use crate::{Error, Result};
 
-/// Text in one batch, which is of one block more at most.
-const BATCH_BYTES: usize = 8 << 20;
+/// Text in one batch.
+const BATCH_BYTES: usize = 6 << 20;
 
 /// The most text of a table that is read whole.
 pub(super) const MAX_BYTES: u64 = 16 << 30;
