@@ -44,7 +44,11 @@ fn check_in_python(name: &str, arguments: &[String], script: &str) -> Result<()>
     let folder = root().join(CONFORMANCE).join("python");
     let pinned = || python(&folder.join("requirements.txt"), &root().join("target/checks/python"));
     let interpreter = std::env::var_os("PYTHON").map_or_else(pinned, |own| Ok(own.into()))?;
-    let mut cases = program(CONFORMANCE, name).arg("--").args(arguments).stdout(Stdio::piped()).spawn()?;
+    // Naming a test too gives the dependencies the features that `cargo test --workspace` built them with.
+    let build = ["build", "--workspace", "--bin", name, "--test", "saved_files"];
+    run(Command::new(env!("CARGO")).args(build).current_dir(root()))?;
+    let built = std::env::current_exe()?.with_file_name(name);
+    let mut cases = Command::new(built).args(arguments).stdout(Stdio::piped()).spawn()?;
     let checked =
         run(Command::new(interpreter).arg(folder.join(script)).stdin(cases.stdout.take().context("no pipe")?));
     let finished = cases.wait()?.success();

@@ -16,8 +16,8 @@ const ROWS_PER_TASK: usize = 4096;
 /// Outputs of members that a batch holds at once, for their median.
 const OUTPUTS_PER_PASS: usize = 1 << 22;
 
-/// A fitted [`AdaBoost`]. Its probabilities are the softmax of each class's summed weights, and its number is the
-/// weighted median. [`Staged`](crate::Staged) gives its predictions after each round.
+/// A fitted [`AdaBoost`](crate::AdaBoost). Its probabilities are the softmax of each class's summed weights, and
+/// its number is the weighted median. [`Staged`](crate::Staged) gives its predictions after each round.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(bound = "M: Nested")]
 pub struct AdaBoostModel<M> {
