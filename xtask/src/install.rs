@@ -36,6 +36,8 @@ fn cargo(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.args(arguments).arg("--quiet").current_dir(folder);
     command.env("CARGO_TARGET_DIR", root().join("target/checks/install")).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    // By git, the workspace would bring its own level, and all would compile a second time.
+    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
     command
 }
 
