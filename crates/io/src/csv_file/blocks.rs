@@ -7,7 +7,7 @@ use memchr::{memchr_iter, memrchr2};
 use crate::{Error, Result};
 
 /// A block and its cells stay in the second-level cache.
-pub(super) const BLOCK_BYTES: usize = 128 << 10;
+pub(super) const BLOCK_BYTES: usize = 256 << 10;
 
 /// The longest row, which also stops a quote that is never closed.
 pub(super) const MAX_ROW_BYTES: usize = 16 << 20;

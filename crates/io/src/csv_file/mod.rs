@@ -195,8 +195,10 @@ impl CsvReader {
         let meaning = commas.filter(|&known| matches!(known, Commas::Decimal | Commas::Thousands));
         let meaning =
             *commas.insert(meaning.unwrap_or_else(|| Commas::in_file(&columns, source.dialect, self.decimal_comma)));
-        let converted =
-            wanted.par_iter().map(|(at, kind)| Ok((columns[*at].name, kinds::convert(columns[*at], kind, meaning)?)));
+        let converted = wanted
+            .par_iter()
+            .with_max_len(1)
+            .map(|(at, kind)| Ok((columns[*at].name, kinds::convert(columns[*at], kind, meaning)?)));
         Ok(Table::new(converted.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?)?)
     }
 

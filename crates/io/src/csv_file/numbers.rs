@@ -12,7 +12,7 @@ const GAPS: [&str; 16] =
     ["", "na", "n/a", "nan", "null", "none", "nil", "missing", "?", "-", "--", ".", "#n/a", "<na>", "n.a.", "k.a."];
 
 /// Spellings in each column that are searched for what a comma means.
-const SAMPLED: usize = 2000;
+const SAMPLED: usize = 1000;
 
 pub(super) fn is_gap(cell: &str) -> bool {
     GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell))

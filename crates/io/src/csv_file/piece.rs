@@ -42,15 +42,21 @@ pub(super) struct Part<'a> {
 
 impl Piece {
     pub(super) fn new(Rows { text, starts, lines }: Rows<'_>, width: usize) -> Self {
+        // One pass that finds no space is far quicker than looking at the ends of each cell.
+        let is_bare = text.iter().fold(true, |bare, &byte| bare & (byte.is_ascii_graphic() | (byte == b'\n')));
         let text = [&text[..], &[0; SHORT_CELL]].concat();
         let (mut words, mut places, mut columns) = (Vec::with_capacity(starts.len()), Vec::new(), vec![(0, 0)]);
         let mut long_cells = Vec::new();
         for column in 0..width {
+            let (text, starts) = (&text[..], &starts[..]);
             let at = (0..lines.len()).map(|row| row * width + column);
-            let cells = at.map(|at| starts[at] as usize..starts[at + 1] as usize - 1);
-            match distinct(&text, cells.clone(), &mut places) {
-                Some(distinct) => words.extend(distinct.into_iter().map(|cell| store(&text, cell, &mut long_cells))),
-                None => words.extend(cells.map(|cell| store(&text, cell, &mut long_cells))),
+            let cells = at.map(move |at| starts[at] as usize..starts[at + 1] as usize - 1);
+            match distinct(text, cells.clone(), &mut places) {
+                Some(distinct) => {
+                    words.extend(distinct.into_iter().map(|cell| store::<true>(text, cell, &mut long_cells)))
+                }
+                None if is_bare => words.extend(cells.map(|cell| store::<false>(text, cell, &mut long_cells))),
+                None => words.extend(cells.map(|cell| store::<true>(text, cell, &mut long_cells))),
             }
             columns.push((words.len() as u32, places.len() as u32));
         }
@@ -67,8 +73,8 @@ impl Piece {
 }
 
 #[inline(always)]
-fn store(text: &[u8], cell: Range<usize>, long_cells: &mut Vec<u8>) -> Word {
-    let inside = trimmed(&text[cell.clone()]);
+fn store<const TRIMS: bool>(text: &[u8], cell: Range<usize>, long_cells: &mut Vec<u8>) -> Word {
+    let inside = if TRIMS { trimmed(&text[cell.clone()]) } else { 0..cell.end - cell.start };
     let (from_start, length) = (&text[cell.start + inside.start..], inside.end - inside.start);
     if length <= size_of::<Word>() {
         let head = u64::from_le_bytes(*from_start.first_chunk().expect("text is padded"));
