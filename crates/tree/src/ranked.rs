@@ -170,10 +170,10 @@ pub fn rank(mut cells: Vec<f64>) -> (Vec<i32>, Vec<f64>) {
 /// Ranks and distinct values, or `None` if the column has more than a few of them.
 fn rank_by_hashing(cells: &[f64]) -> Option<(Vec<i32>, Vec<f64>)> {
     let limit = FEW_VALUES.min(cells.len() / 2);
-    let room = limit.min(cells.iter().filter(|&&cell| cell != 0.0).count());
-    let mut first_seen = HashMap::<u64, i32>::with_capacity_and_hasher(room, Default::default());
+    let n_non_zeros = cells.iter().filter(|&&cell| cell != 0.0).count();
+    let mut first_seen = HashMap::<u64, i32>::with_capacity_and_hasher(limit.min(n_non_zeros), Default::default());
     // Zero is the commonest value by far, and is number 0 without a search.
-    let (mut ids, has_zero) = (vec![0; cells.len()], cells.contains(&0.0));
+    let (mut ids, has_zero) = (vec![0; cells.len()], n_non_zeros < cells.len());
     first_seen.extend(has_zero.then_some((0, 0)));
     for (cell, id) in cells.iter().zip(&mut ids).filter(|(cell, _)| **cell != 0.0) {
         let next = first_seen.len();

@@ -7,6 +7,7 @@ use tamiz_core::random::{Generator, Rng, SliceRandom};
 
 use super::condensed::Condensed;
 use super::scan::{Span, beats};
+use super::tally::channel_positions;
 use super::{Amount, Choice, NodeRows, Rule, Rules, Search, loss};
 use crate::ranked::MISSING;
 use crate::{LevelSet, Side, Thresholds};
@@ -184,7 +185,7 @@ impl<A: Amount> Groups<A> {
     fn order_by(&mut self, channel: usize) {
         self.order.iter().for_each(|&group| self.by_rank[group].hits = 0.0);
         let Condensed { ranks, amounts, ends } = &self.condensed;
-        for entry in channel.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[channel] as usize {
+        for entry in channel_positions(ends, channel) {
             let group = self.group_of(ranks[entry] as usize);
             self.by_rank[group].hits += amounts[entry].to_f64();
         }

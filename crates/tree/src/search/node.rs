@@ -8,6 +8,7 @@
 
 use tamiz_core::Targets;
 
+use super::tally::channel_positions;
 use super::{Amount, PADDING};
 use crate::grow::{Bag, Tag};
 use crate::tree::Leaves;
@@ -161,7 +162,7 @@ impl<A: Amount> NodeRows<A> {
 
     /// The positions of one channel's entries.
     pub(super) fn channel(&self, channel: usize) -> std::ops::Range<usize> {
-        channel.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[channel] as usize
+        channel_positions(&self.ends, channel)
     }
 
     /// The sum of each channel's amounts.

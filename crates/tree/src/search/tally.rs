@@ -72,6 +72,12 @@ impl Amount for i64 {
     }
 }
 
+/// The positions of one channel's entries, given where each channel ends.
+#[inline]
+pub(super) fn channel_positions(ends: &[u32], channel: usize) -> std::ops::Range<usize> {
+    channel.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[channel] as usize
+}
+
 /// Ranks and amounts, channel after channel.
 #[derive(Clone, Copy)]
 pub(super) struct Entries<'a, A> {
