@@ -115,11 +115,16 @@ impl Error {
     ///
     /// # Errors
     /// [`Error::InvalidSetting`] unless `valid` holds.
-    pub fn require(valid: bool, name: &'static str, value: impl std::fmt::Debug, requirement: &str) -> Result<()> {
+    pub fn require(
+        valid: bool,
+        name: &'static str,
+        value: impl std::fmt::Debug,
+        requirement: impl ToString,
+    ) -> Result<()> {
         if valid {
             return Ok(());
         }
-        Err(Self::InvalidSetting { name, value: format!("{value:?}"), requirement: requirement.to_owned() })
+        Err(Self::InvalidSetting { name, value: format!("{value:?}"), requirement: requirement.to_string() })
     }
 
     /// Checks one invariant of a model that is being loaded.

@@ -44,6 +44,10 @@ impl Candidates {
         self.worst_first.clear();
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.count
+    }
+
     #[inline]
     pub(crate) fn limit(&self) -> f64 {
         self.limit

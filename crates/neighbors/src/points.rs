@@ -58,8 +58,8 @@ impl Points {
 macro_rules! with_cells {
     ($points:expr, $cells:ident => $work:expr) => {
         match $points {
-            Points::Single($cells) => $work,
-            Points::Double($cells) => $work,
+            $crate::points::Points::Single($cells) => $work,
+            $crate::points::Points::Double($cells) => $work,
         }
     };
 }

@@ -1,7 +1,8 @@
 //! The training points with their metric and index, and the running of queries.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::Cell;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -16,6 +17,12 @@ use crate::points::Points;
 
 /// The most queries that go through the scan together. Their bytes stay in the second-level cache.
 const BLOCK: usize = 240;
+
+/// Rows are embedded about this many cells at a time.
+const CELLS_PER_PASS: usize = 1 << 15;
+
+/// A thread keeps its workspace if the queries' coordinates and neighbours are at most this many, which is a few MB.
+const KEPT_CELLS: usize = 1 << 17;
 
 /// Queries times coordinates of points, below which a batch stays on one thread.
 const WORK_FOR_THREADS: usize = 1 << 20;
@@ -56,7 +63,7 @@ struct Workspace {
     probes: Vec<Probe>,
     rows: Vec<f64>,
     points: Vec<f64>,
-    dense: index::Queries,
+    dense: index::Scratch,
     sparse: sparse::Scratch,
 }
 
@@ -112,8 +119,13 @@ impl Searcher {
     }
 
     pub(crate) fn require_count(&self, k: usize) -> Result<()> {
-        let requirement = format!("from 1 to {}, the number of training rows", self.n_points());
-        Error::require((1..=self.n_points()).contains(&k), "k", k, &requirement)
+        let n_points = self.n_points();
+        Error::require(
+            (1..=n_points).contains(&k),
+            "k",
+            k,
+            format_args!("from 1 to {n_points}, the number of training rows"),
+        )
     }
 
     /// Calls `take` with each row's number, its neighbours, and its share of `out`.
@@ -127,20 +139,19 @@ impl Searcher {
     ) -> Result<()> {
         let Some(per_row) = out.len().checked_div(x.n_rows()) else { return Ok(()) };
         let work = x.n_rows().saturating_mul(self.n_points()).saturating_mul(self.n_columns());
-        let n_tasks = if work < WORK_FOR_THREADS { 1 } else { 2 * rayon::current_num_threads() };
-        let block = x.n_rows().div_ceil(n_tasks).min(BLOCK);
-        let tasks =
-            out.par_chunks_mut(block * per_row).enumerate().map_init(Workspace::default, |workspace, (task, out)| {
-                let first = task * block;
-                let rows = first..first + out.len() / per_row;
-                let mut take =
-                    |row: usize, found: &[Neighbor]| take(row, found, &mut out[(row - first) * per_row..][..per_row]);
-                self.search_rows(choice, x, rows, goal, workspace, &mut take)
-            });
+        // Blocks of one size, as many for each thread, end together.
+        let n_threads = if work < WORK_FOR_THREADS { 1 } else { rayon::current_num_threads() };
+        let block = x.n_rows().div_ceil(x.n_rows().div_ceil(BLOCK).next_multiple_of(n_threads));
+        let tasks = out.par_chunks_mut(block * per_row).enumerate().map(|(task, out)| {
+            let first = task * block;
+            self.search_rows(choice, x, first..first + out.len() / per_row, goal, &mut |row, found| {
+                take(row, found, &mut out[(row - first) * per_row..][..per_row])
+            })
+        });
         tasks.find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
-    /// Lends `take` the neighbours of one row, in memory that the thread keeps.
+    /// Lends `take` the neighbours of one row.
     pub(crate) fn for_one(
         &self,
         choice: Choice<'_>,
@@ -148,60 +159,72 @@ impl Searcher {
         goal: Goal,
         mut take: impl FnMut(&[Neighbor]),
     ) -> Result<()> {
-        thread_local!(static WORKSPACE: RefCell<Workspace> = RefCell::default());
-        // A user's distance may itself search, so the workspace is not kept borrowed.
-        let mut workspace = WORKSPACE.take();
         let x = tamiz_core::ndarray::aview1(cells).insert_axis(tamiz_core::ndarray::Axis(0)).into();
-        let result = self.search_rows(choice, &x, 0..1, goal, &mut workspace, &mut |_, found| take(found));
-        WORKSPACE.set(workspace);
-        result
+        self.search_rows(choice, &x, 0..1, goal, &mut |_, found| take(found))
     }
 
+    /// Works in memory that the thread keeps.
     fn search_rows(
         &self,
         choice: Choice<'_>,
         x: &Features<'_>,
-        rows: std::ops::Range<usize>,
+        rows: Range<usize>,
         goal: Goal,
-        workspace: &mut Workspace,
         take: &mut dyn FnMut(usize, &[Neighbor]),
     ) -> Result<()> {
-        let (space, Workspace { probes, rows: cells, points: embedded, dense, sparse }) = (&self.0.space, workspace);
+        thread_local!(static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) });
+        // A user's distance may itself search, so the workspace is taken and not borrowed.
+        let mut workspace = WORKSPACE.take().unwrap_or_default();
+        let result = self.fill_probes(choice, x, rows.clone(), goal, &mut workspace);
+        if result.is_ok() {
+            rows.clone().zip(&mut workspace.probes).for_each(|(row, probe)| take(row, probe.found.finish()));
+        }
+        if rows.len() == 1 || rows.len() * (self.n_columns() + goal.count.min(self.n_points())) <= KEPT_CELLS {
+            WORKSPACE.set(Some(workspace));
+        }
+        result
+    }
+
+    fn fill_probes(
+        &self,
+        choice: Choice<'_>,
+        x: &Features<'_>,
+        rows: Range<usize>,
+        goal: Goal,
+        Workspace { probes, rows: buffer, points: embedded, dense, sparse }: &mut Workspace,
+    ) -> Result<()> {
         probes.resize_with(probes.len().max(rows.len()), Probe::default);
-        let probes = &mut probes[..rows.len()];
-        match &self.0.form {
+        let (space, probes) = (&self.0.space, &mut probes[..rows.len()]);
+        let (points, built) = match &self.0.form {
+            Form::Dense(points, built) => (points, built),
             Form::Sparse(scan) => {
-                for (row, probe) in rows.clone().zip(&mut *probes) {
+                return rows.zip(probes).try_for_each(|(row, probe)| {
                     sparse.query.embed(space, row, |visit| x.for_each_nonzero(row, visit))?;
                     probe.found.restart(goal);
                     scan.search(space, sparse, &mut probe.found);
-                }
+                    Ok(())
+                });
             }
-            Form::Dense(points, built) => {
-                cells.resize(rows.len() * space.n_columns(), 0.0);
-                embedded.resize(rows.len() * space.width(), 0.0);
-                x.read_rows(rows.start, cells);
-                space.embed(rows.start, cells, embedded)?;
-                probes
-                    .iter_mut()
-                    .zip(embedded.chunks_exact(space.width()))
-                    .for_each(|(probe, point)| point.clone_into(&mut probe.point));
-                let Choice::Own(own) = choice else {
-                    built.search(Exact { points, space }, goal, probes, dense);
-                    rows.zip(probes).for_each(|(row, probe)| take(row, probe.found.finish()));
-                    return Ok(());
-                };
-                let point = &mut embedded[..space.width()];
-                for probe in &mut *probes {
-                    probe.found.restart(goal);
-                    for row in 0..self.n_points() {
-                        points.read(row, point);
-                        probe.found.offer(row as u32, distance::checked(own, &probe.point, point)?);
-                    }
-                }
+        };
+        let pass = CELLS_PER_PASS.div_ceil(space.n_columns());
+        for (first, probes) in rows.step_by(pass).zip(probes.chunks_mut(pass)) {
+            embedded.resize(probes.len() * space.width(), 0.0);
+            space.embed(first, x.rows(first..first + probes.len(), buffer), embedded)?;
+            let points = probes.iter_mut().zip(embedded.chunks_exact(space.width()));
+            points.for_each(|(probe, point)| point.clone_into(&mut probe.point));
+        }
+        let Choice::Own(own) = choice else {
+            built.search(Exact { points, space }, goal, probes, dense);
+            return Ok(());
+        };
+        let point = &mut embedded[..space.width()];
+        for probe in probes {
+            probe.found.restart(goal);
+            for row in 0..self.n_points() {
+                points.read(row, point);
+                probe.found.offer(row as u32, distance::checked(own, &probe.point, point)?);
             }
         }
-        rows.zip(probes).for_each(|(row, probe)| take(row, probe.found.finish()));
         Ok(())
     }
 }

@@ -115,6 +115,22 @@ proptest! {
 }
 
 #[test]
+fn outlying_queries_and_very_wide_rows_find_the_rows_of_a_plain_scan() {
+    let mut rng = random::stream(7, 0);
+    for (n_points, n_columns, n_queries) in [(5000, 12, 150), (70, 17_000, 9)] {
+        let mut heavy_tailed = |n_rows| {
+            Array2::from_shape_simple_fn((n_rows, n_columns), || {
+                (rng.random::<f32>() - 0.5) / rng.random_range(1e-4..1.0)
+            })
+        };
+        let (points, queries) = (heavy_tailed(n_points).into(), heavy_tailed(n_queries).into());
+        for metric in [Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev] {
+            check_indexes(&points, &queries, &metric, 5);
+        }
+    }
+}
+
+#[test]
 fn the_index_is_chosen_from_the_data() {
     let chosen = |x: Array2<f64>| NeighborSearch::new().fit(x).unwrap().index();
     let cloud = |n_columns| datasets::blobs(20_000, n_columns, 1, 1.0, 1).unwrap().features().to_array();

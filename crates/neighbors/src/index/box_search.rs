@@ -5,7 +5,8 @@ use tamiz_core::simd;
 
 use super::Exact;
 use super::boxes::{BoxTree, Child, LANES, Node};
-use super::frame::{Frame, Geometry, sample};
+use super::frame::{Frame, sample};
+use super::gauge::{Geometry, at_most};
 use crate::candidates::{Candidates, Goal};
 
 /// Coordinates between two checks of whether all lanes are already out of reach.
@@ -47,7 +48,7 @@ impl BoxTree {
 /// It is finite, so that spare lanes stay out.
 #[inline(always)]
 fn limit(geometry: Geometry, reach: f64) -> f32 {
-    super::frame::at_most(geometry.score(reach) as f32, f32::MAX)
+    at_most(geometry.score(reach) as f32, f32::MAX)
 }
 
 impl<F: FnMut(usize, f32) -> f64> Search<'_, F> {
@@ -155,8 +156,8 @@ pub(super) fn beats_scan(frame: &Frame, exact: Exact<'_>, places: &[u32]) -> boo
     let (mut found, mut work) = (Candidates::default(), 0);
     for query in project(TRIAL_QUERIES, 1).chunks_exact(width) {
         found.restart(Goal::nearest(TRIAL_NEIGHBORS));
-        work += tree.search(frame.geometry(), query, f64::INFINITY, |point, score| {
-            found.offer(point as u32, if frame.geometry() == Geometry::Squares { score.sqrt() } else { score }.into());
+        work += tree.search(frame.gauge.geometry, query, f64::INFINITY, |point, score| {
+            found.offer(point as u32, frame.gauge.geometry.distance(score.into()));
             found.limit()
         });
     }

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::frame::{at_most, sample};
+use super::frame::sample;
+use super::gauge::at_most;
 
 /// The children of a node, and the points of a block.
 pub(super) const LANES: usize = 16;

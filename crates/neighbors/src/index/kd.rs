@@ -4,10 +4,11 @@ use kiddo::{Chebyshev, ImmutableKdTree, Manhattan, SquaredEuclidean};
 use tamiz_core::{Error, Result};
 
 use super::distinct::Distinct;
-use super::frame::{Frame, Geometry};
-use super::{Exact, Probe};
+use super::frame::Frame;
+use super::gauge::Geometry;
+use super::{Exact, Index, Probe};
 
-pub(super) const MAX_WIDTH: usize = 8;
+const MAX_WIDTH: usize = 8;
 
 /// Below this, a second thread does not speed up the build.
 const POINTS_FOR_THREADS: usize = 8192;
@@ -65,10 +66,12 @@ impl std::fmt::Debug for KdTree {
 }
 
 impl KdTree {
-    /// The tree, and the points in the order of its leaves.
-    pub(super) fn new(frame: &Frame, rough: &[f32]) -> Result<(Self, Vec<u32>)> {
+    /// The tree of the listed points, and those in the order of its leaves.
+    pub(super) fn new(frame: &Frame, exact: Exact<'_>, listed: &[u32]) -> Result<(Self, Vec<u32>)> {
+        let requirement = format!("another for {} varying columns, since it takes {MAX_WIDTH}", frame.width());
+        Error::require(frame.width() <= MAX_WIDTH, "index", Index::KdTree, &requirement)?;
         let builders = [build::<1>, build::<2>, build::<3>, build::<4>, build::<5>, build::<6>, build::<7>, build::<8>];
-        let (tree, order) = builders[frame.width() - 1](rough)?;
+        let (tree, order) = builders[frame.width() - 1](&frame.project_points(exact.points, listed))?;
         let mut places = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&point, place)| places[point as usize] = place);
         Ok((Self { tree, places }, order))
@@ -77,7 +80,7 @@ impl KdTree {
     /// kiddo's own search for the k nearest allocates, and does not see ties. So the points around the query's leaf set
     /// a first reach, and one search within that reach finds the rest.
     pub(super) fn search(&self, frame: &Frame, distinct: &Distinct, exact: Exact<'_>, probe: &mut Probe) {
-        let (geometry, rough) = (frame.geometry(), std::mem::take(&mut probe.rough));
+        let (geometry, rough) = (frame.gauge.geometry, std::mem::take(&mut probe.rough));
         let start = self.places[self.tree.near(geometry, &rough) as usize] as usize;
         let mut seen = start..start;
         while probe.found.limit() == f64::INFINITY && seen.len() < distinct.len() {
@@ -87,11 +90,11 @@ impl KdTree {
                 seen.start.saturating_sub(more)..distinct.len().min(start + 1).max(seen.end + more).min(distinct.len());
             (wider.start..seen.start)
                 .chain(seen.end..wider.end)
-                .for_each(|point| probe.consider(exact, distinct.rows(point)));
+                .for_each(|point| _ = probe.consider(exact, distinct.rows(point)));
             seen = wider;
         }
 
-        let limit_of = |probe: &Probe| (geometry.score(probe.reach(exact, frame)) as f32).min(f32::MAX);
+        let limit_of = |probe: &Probe| (geometry.score(probe.reach(exact, &frame.gauge)) as f32).min(f32::MAX);
         let mut limit = limit_of(probe);
         self.tree.within(geometry, &rough, limit, &mut |item, score| {
             if score <= limit && !seen.contains(&(self.places[item as usize] as usize)) {

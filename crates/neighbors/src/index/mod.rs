@@ -5,56 +5,63 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `frame` | the rough coordinates, and the slack that covers their rounding |
+//! | `gauge` | the slack that covers rounding |
+//! | `frame` | rough coordinates, centred and scaled |
 //! | `distinct` | equal points merged |
 //! | `kd` | kiddo's KD-tree, for a few columns |
 //! | `boxes`, `box_search` | a tree of bounding boxes, cut where the points spread most |
-//! | `scan`, `scan_kernel` | all points, as bytes |
+//! | `byte_scan`, `float_scan` | a pass over all points |
+//! | `kernel`, `folds`, `shortlist` | those passes' scores, and the order in which points are measured |
 //! | `sparse` | the scan for sparse rows |
 
 mod box_search;
 mod boxes;
+mod byte_scan;
 mod distinct;
+mod float_scan;
+mod folds;
 mod frame;
+mod gauge;
 mod kd;
-mod scan;
-mod scan_kernel;
+mod kernel;
+mod shortlist;
 pub(crate) mod sparse;
 
 use serde::{Deserialize, Serialize};
+use tamiz_core::Result;
 use tamiz_core::distance::Space;
-use tamiz_core::{Error, Result};
 
 use self::boxes::BoxTree;
+use self::byte_scan::ByteScan;
 use self::distinct::Distinct;
+use self::float_scan::FloatScan;
 use self::frame::Frame;
+use self::gauge::Gauge;
 use self::kd::KdTree;
-use self::scan::ByteScan;
-pub(crate) use self::scan::Queries;
 use crate::candidates::{Candidates, Goal};
 use crate::points::Points;
 
 /// Up to this many varying columns, the box tree needs no trial.
 const LOW_DIMENSIONS: usize = 3;
 
-/// With no more points than this, measuring them all is as quick as any index.
-const FEW_POINTS: usize = 32;
+/// With no more points than this, a pass in floats is as quick as any index.
+const FEW_POINTS: usize = 256;
 
-/// The same holds with this many columns for each point, where distances are too alike for a bound to rule any out.
+/// The same holds with this many columns for each point, where distances are too alike for bytes to rule any out.
 const COLUMNS_PER_POINT: usize = 16;
 
 /// How neighbours are looked for. It changes the time, and never the answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[doc(alias = "algorithm")]
 pub enum Index {
-    /// The box tree for up to 3 varying columns. Otherwise the box tree or the scan, by a trial on a sample.
+    /// The scan for few rows, and else the box tree for up to 3 varying columns. Otherwise either, by a trial on a sample.
     #[default]
     Auto,
     /// kiddo's KD-tree, for up to 8 varying columns.
     KdTree,
     /// A tree that cuts where the points spread most. It suits data that lies near a few dimensions.
     BoxTree,
-    /// A pass over all points as bytes, which leaves few to measure exactly.
+    /// A pass over all points as bytes or `f32`, which leaves few to measure exactly.
     Scan,
     /// The exact distance to every point.
     #[doc(alias = "brute")]
@@ -64,10 +71,25 @@ pub enum Index {
 /// An index over some points.
 #[derive(Debug)]
 pub(crate) enum Built {
-    KdTree(Frame, Distinct, KdTree),
-    BoxTree(Frame, Distinct, BoxTree),
-    Scan(Frame, Distinct, ByteScan),
+    /// It holds each distinct point once, in a frame.
+    Framed(Frame, Distinct, Structure),
+    Floats,
     Plain,
+}
+
+#[derive(Debug)]
+pub(crate) enum Structure {
+    KdTree(KdTree),
+    BoxTree(BoxTree),
+    Bytes(ByteScan),
+}
+
+/// The buffers of the scans.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    bytes: byte_scan::Queries,
+    floats: FloatScan,
+    for_floats: Vec<usize>,
 }
 
 /// One query in progress.
@@ -88,101 +110,119 @@ pub(crate) struct Exact<'a> {
     pub(crate) space: &'a Space,
 }
 
+impl Exact<'_> {
+    fn n_points(&self) -> usize {
+        self.points.n_cells() / self.space.width()
+    }
+}
+
 impl Probe {
-    /// Measures the point of `rows`, which ascend and are all at one place.
+    /// Measures the point of `rows`, which ascend and are all at one place. Returns whether the reach has shrunk.
     #[inline]
-    fn consider(&mut self, exact: Exact<'_>, rows: &[u32]) {
-        let distance = exact.points.distance(exact.space, &self.point, rows[0] as usize);
+    fn consider(&mut self, exact: Exact<'_>, rows: &[u32]) -> bool {
+        let (before, distance) =
+            (self.found.limit(), exact.points.distance(exact.space, &self.point, rows[0] as usize));
         for &row in rows {
             if !self.found.offer(row, distance) {
                 break;
             }
         }
+        self.found.limit() < before
     }
 
     /// A rough distance beyond which no point can get in.
     #[inline]
-    fn reach(&self, exact: Exact<'_>, frame: &Frame) -> f64 {
-        frame.reach(exact.space.length_of(self.found.limit())) + self.slack
+    fn reach(&self, exact: Exact<'_>, gauge: &Gauge) -> f64 {
+        gauge.reach(exact.space.length_of(self.found.limit())) + self.slack
     }
 }
 
 impl Built {
     pub(crate) fn new(wanted: Index, exact: Exact<'_>) -> Result<Self> {
-        let n_points = exact.points.n_cells() / exact.space.width();
-        if wanted == Index::Plain
-            || (wanted == Index::Auto && n_points <= FEW_POINTS.max(exact.space.width() / COLUMNS_PER_POINT))
-        {
-            return Ok(Self::Plain);
+        let width = exact.space.width();
+        match wanted {
+            Index::Plain => return Ok(Self::Plain),
+            Index::Auto if exact.n_points() <= FEW_POINTS.max(width / COLUMNS_PER_POINT) => return Ok(Self::Floats),
+            Index::Auto | Index::Scan if width > byte_scan::MAX_WIDTH => return Ok(Self::Floats),
+            _ => {}
         }
-        let (frame, distinct) = (Frame::new(exact), Distinct::new(exact.points, exact.space.width()));
+        let (frame, distinct) = rayon::join(|| Frame::new(exact), || Distinct::new(exact.points, width));
         let places = distinct.representatives();
-        let chosen = match wanted {
-            Index::Auto if frame.width() <= LOW_DIMENSIONS || box_search::beats_scan(&frame, exact, &places) => {
-                Index::BoxTree
+        let suits_tree = || frame.width() <= LOW_DIMENSIONS || box_search::beats_scan(&frame, exact, &places);
+        let (structure, order) = match wanted {
+            Index::KdTree => {
+                KdTree::new(&frame, exact, &places).map(|(tree, order)| (Structure::KdTree(tree), order))?
             }
-            Index::Auto => Index::Scan,
-            named => named,
+            _ if wanted == Index::BoxTree || (wanted == Index::Auto && suits_tree()) => {
+                let (tree, order) = BoxTree::new(&frame.project_points(exact.points, &places), frame.width());
+                (Structure::BoxTree(tree), order)
+            }
+            _ => {
+                let scan = ByteScan::new(&frame, exact, &places);
+                return Ok(Self::Framed(frame, distinct, Structure::Bytes(scan)));
+            }
         };
-        if chosen == Index::Scan {
-            let scan = ByteScan::new(&frame, exact.points, &places);
-            return Ok(Self::Scan(frame, distinct, scan));
-        }
-        let fits = chosen != Index::KdTree || frame.width() <= kd::MAX_WIDTH;
-        Error::require(
-            fits,
-            "index",
-            chosen,
-            &format!("another for {} varying columns, since it takes 8", frame.width()),
-        )?;
-        let rough = frame.project_points(exact.points, &places);
-        Ok(if chosen == Index::KdTree {
-            let (tree, order) = KdTree::new(&frame, &rough)?;
-            Self::KdTree(frame, distinct.reordered(&order), tree)
-        } else {
-            let (tree, order) = BoxTree::new(&rough, frame.width());
-            Self::BoxTree(frame, distinct.reordered(&order), tree)
-        })
+        Ok(Self::Framed(frame, distinct.reordered(&order), structure))
     }
 
     pub(crate) fn kind(&self) -> Index {
         match self {
-            Self::KdTree(..) => Index::KdTree,
-            Self::BoxTree(..) => Index::BoxTree,
-            Self::Scan(..) => Index::Scan,
+            Self::Framed(.., Structure::KdTree(_)) => Index::KdTree,
+            Self::Framed(.., Structure::BoxTree(_)) => Index::BoxTree,
+            Self::Framed(.., Structure::Bytes(_)) | Self::Floats => Index::Scan,
             Self::Plain => Index::Plain,
         }
     }
 
     /// Fills the candidates of each probe, whose point is set.
-    pub(crate) fn search(&self, exact: Exact<'_>, goal: Goal, probes: &mut [Probe], queries: &mut Queries) {
-        for probe in &mut *probes {
-            probe.found.restart(goal);
-            if let Self::KdTree(frame, ..) | Self::BoxTree(frame, ..) | Self::Scan(frame, ..) = self {
-                probe.slack = frame.project_query(&probe.point, &mut probe.rough);
+    pub(crate) fn search(&self, exact: Exact<'_>, goal: Goal, probes: &mut [Probe], scratch: &mut Scratch) {
+        probes.iter_mut().for_each(|probe| probe.found.restart(goal));
+        scratch.for_floats.clear();
+        match self {
+            Self::Framed(frame, distinct, structure) => structure.search(frame, distinct, exact, probes, scratch),
+            Self::Floats if float_scan::pays(probes.len(), exact.space.width()) => {
+                scratch.for_floats.extend(0..probes.len())
+            }
+            Self::Floats | Self::Plain => {
+                // A few queries stay in the cache while the points pass.
+                for probes in probes.chunks_mut(4) {
+                    for row in 0..exact.n_points() as u32 {
+                        probes.iter_mut().for_each(|probe| _ = probe.consider(exact, &[row]));
+                    }
+                }
             }
         }
+        if !scratch.for_floats.is_empty() {
+            scratch.for_floats.iter().for_each(|&probe| probes[probe].found.restart(goal));
+            scratch.floats.search(exact, probes, &scratch.for_floats);
+        }
+    }
+}
+
+impl Structure {
+    fn search(
+        &self,
+        frame: &Frame,
+        distinct: &Distinct,
+        exact: Exact<'_>,
+        probes: &mut [Probe],
+        scratch: &mut Scratch,
+    ) {
+        probes.iter_mut().for_each(|probe| probe.slack = frame.project_query(&probe.point, &mut probe.rough));
         match self {
-            Self::KdTree(frame, distinct, tree) => {
-                probes.iter_mut().for_each(|probe| tree.search(frame, distinct, exact, probe))
-            }
-            Self::BoxTree(frame, distinct, tree) => {
+            Self::KdTree(tree) => probes.iter_mut().for_each(|probe| tree.search(frame, distinct, exact, probe)),
+            Self::BoxTree(tree) => {
                 for probe in probes {
-                    let (rough, reach) = (std::mem::take(&mut probe.rough), probe.reach(exact, frame));
-                    tree.search(frame.geometry(), &rough, reach, |point, _| {
+                    let (rough, reach) = (std::mem::take(&mut probe.rough), probe.reach(exact, &frame.gauge));
+                    tree.search(frame.gauge.geometry, &rough, reach, |point, _| {
                         probe.consider(exact, distinct.rows(point));
-                        probe.reach(exact, frame)
+                        probe.reach(exact, &frame.gauge)
                     });
                     probe.rough = rough;
                 }
             }
-            Self::Scan(frame, distinct, scan) => scan.search(frame, distinct, exact, probes, queries),
-            Self::Plain => {
-                let n_points = (exact.points.n_cells() / exact.space.width()) as u32;
-                // A few queries stay in the cache while the points pass.
-                for probes in probes.chunks_mut(4) {
-                    (0..n_points).for_each(|row| probes.iter_mut().for_each(|probe| probe.consider(exact, &[row])));
-                }
+            Self::Bytes(scan) => {
+                scan.search((frame, distinct), exact, probes, &mut scratch.bytes, &mut scratch.for_floats)
             }
         }
     }

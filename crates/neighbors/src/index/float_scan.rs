@@ -1,0 +1,144 @@
+//! A pass over the points as `f32`, with the queries in the vector lanes. It needs nothing to be built.
+//!
+//! It serves where bytes are not worth making, or tell too little: few points, very wide ones, and outlying queries.
+
+use std::ops::Range;
+
+use fearless_simd::{Simd, SimdBase, dispatch, i32x16};
+use tamiz_core::{Float, simd};
+
+use super::gauge::{Gauge, Geometry, narrowed};
+use super::kernel::{self, Coding, PANEL, Panels, Sink, Words};
+use super::shortlist::{NO_POINT, Shortlist, Stretch};
+use super::{Exact, Probe};
+use crate::points::with_cells;
+
+/// Points whose scores are gathered before any is measured.
+const STRETCH: usize = 32 * PANEL;
+
+/// Points are converted about this many cells at a time, so that they stay in the cache.
+const CELLS_PER_PASS: usize = 1 << 12;
+
+#[derive(Debug, Default)]
+pub(super) struct FloatScan {
+    /// For each coordinate, its value in each query.
+    queries: Vec<Words>,
+    points: Vec<i32>,
+    by_point: Vec<Words>,
+    by_query: Vec<Words>,
+    shortlist: Shortlist,
+}
+
+/// About how many exact distances take as long as one query's share of a full pass over `n_points`.
+pub(super) fn cost_in_distances(n_points: usize, width: usize) -> usize {
+    // In cycles, as timed on 20 and on 784 columns: a pair takes 1 + width / 32, and a distance 100 + width / 2.
+    n_points * (32 + width) / (3200 + 16 * width)
+}
+
+/// Whether a pass, which costs the same for 1 query as for 64, beats measuring every point.
+pub(super) fn pays(n_queries: usize, width: usize) -> bool {
+    n_queries > cost_in_distances(PANEL, width)
+}
+
+impl FloatScan {
+    /// Fills the candidates of the listed probes, which have none yet.
+    pub(super) fn search(&mut self, exact: Exact<'_>, probes: &mut [Probe], listed: &[usize]) {
+        let (gauge, n_points) = (Gauge::new(exact.space.norm(), exact.space.width(), 1.0), exact.n_points());
+        let limit_of = |probe: &Probe| kernel::float_limit(gauge.geometry.score(probe.reach(exact, &gauge)));
+        for listed in listed.chunks(PANEL) {
+            self.place(&gauge, probes, listed);
+            for first in (0..n_points).step_by(STRETCH) {
+                let n_panels = self.score(exact, gauge.geometry, first..n_points.min(first + STRETCH), listed.len());
+                for (scores, &probe) in self.by_query.chunks_exact(n_panels).zip(listed) {
+                    let probe = &mut probes[probe];
+                    let stretch =
+                        Stretch { scores, count: probe.found.count(), limit: limit_of(probe), patience: usize::MAX };
+                    self.shortlist.measure(stretch, |point| {
+                        probe.consider(exact, &[(first + point) as u32]).then(|| limit_of(probe))
+                    });
+                }
+            }
+        }
+    }
+
+    /// Gives each listed probe a lane.
+    fn place(&mut self, gauge: &Gauge, probes: &mut [Probe], listed: &[usize]) {
+        dispatch!(simd::level(), _ => for &probe in listed {
+            let Probe { point, rough, slack, .. } = &mut probes[probe];
+            rough.resize(point.len(), 0.0);
+            rough.iter_mut().zip(&*point).for_each(|(rough, &cell)| *rough = single(cell));
+            *slack = gauge.slack(rough);
+        });
+        self.queries.resize(probes[listed[0]].point.len(), Words::ZERO);
+        for (first, queries) in (0..).step_by(PANEL).zip(self.queries.chunks_mut(PANEL)) {
+            for (lane, &probe) in listed.iter().enumerate() {
+                let cells = queries.iter_mut().zip(&probes[probe].rough[first..]);
+                cells.for_each(|(lanes, cell)| lanes.0[lane % PANEL] = cell.to_bits().cast_signed());
+            }
+        }
+    }
+
+    /// Fills `by_query` with each query's scores of `points`, and returns how many panels that is for each.
+    fn score(&mut self, exact: Exact<'_>, geometry: Geometry, points: Range<usize>, n_queries: usize) -> usize {
+        let n_panels = points.len().div_ceil(PANEL);
+        self.by_query.resize(n_queries.next_multiple_of(SQUARE) * n_panels, Words::ZERO);
+        for (panel, first) in points.clone().step_by(PANEL).enumerate() {
+            self.score_by_point(exact, geometry, first..points.end.min(first + PANEL));
+            dispatch!(simd::level(), simd => transpose(simd, &self.by_point, &mut self.by_query[panel..], n_panels));
+        }
+        n_panels
+    }
+
+    /// Fills `by_point` for up to 64 points.
+    fn score_by_point(&mut self, exact: Exact<'_>, geometry: Geometry, points: Range<usize>) {
+        let width = self.queries.len();
+        self.by_point.resize(PANEL, Words::ZERO);
+        self.by_point[points.len()..].fill(Words([NO_POINT; PANEL]));
+        let panels = Panels { coding: Coding::Floats, geometry, words: &self.queries, starts: &[Words::ZERO] };
+        let pass = CELLS_PER_PASS.div_ceil(width).next_multiple_of(kernel::TILE);
+        for (first, scores) in points.clone().step_by(pass).zip(self.by_point[..points.len()].chunks_mut(pass)) {
+            self.points.resize(scores.len() * width, 0);
+            with_cells!(exact.points, cells => to_words(&cells[first * width..], &mut self.points));
+            kernel::score(&panels, &self.points, Sink::Keep(scores));
+        }
+    }
+}
+
+/// The side of the squares that are transposed in registers.
+const SQUARE: usize = 16;
+
+/// Writes lane `i` of the 64 `rows` into `out[i * stride]`, for as many lanes as `out` has room for.
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, rows: &[Words], out: &mut [Words], stride: usize) {
+    for (first_lane, out) in (0..PANEL).step_by(SQUARE).zip(out.chunks_mut(SQUARE * stride)) {
+        for (first_row, rows) in (0..PANEL).step_by(SQUARE).zip(rows.as_chunks::<SQUARE>().0) {
+            let mut square = [i32x16::splat(simd, 0); SQUARE];
+            for (vector, row) in square.iter_mut().zip(rows) {
+                *vector = i32x16::from_slice(simd, &row.0[first_lane..][..SQUARE]);
+            }
+            for _ in 0..SQUARE.ilog2() {
+                let before = square;
+                for at in 0..SQUARE / 2 {
+                    let (low, high) = (before[at], before[at + SQUARE / 2]);
+                    (square[2 * at], square[2 * at + 1]) = (low.zip_low(high), low.zip_high(high));
+                }
+            }
+            for (lane, vector) in square.iter().enumerate() {
+                vector.store_slice(&mut out[lane * stride].0[first_row..][..SQUARE]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn single(cell: f64) -> f32 {
+    narrowed(cell, f32::MAX.into())
+}
+
+fn to_words<F: Float>(cells: &[F], words: &mut [i32]) {
+    dispatch!(simd::level(), _ => for (word, &cell) in words.iter_mut().zip(cells) {
+        // An `f32` needs no clamping, and the compiler cannot tell.
+        let cell = if size_of::<F>() == size_of::<f32>() { cell.into() as f32 } else { single(cell.into()) };
+        *word = cell.to_bits().cast_signed();
+    });
+}
