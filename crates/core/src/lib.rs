@@ -26,6 +26,7 @@ mod data;
 pub mod datasets;
 pub mod distance;
 mod error;
+mod grouping;
 mod learning;
 pub mod memory;
 pub mod preprocess;
@@ -41,6 +42,7 @@ pub use data::{
     Storage, Table, Tidying, Value,
 };
 pub use error::{Error, Result};
+pub use grouping::group_by_key;
 pub use learning::{
     ClassWeights, Classes, Classification, Classifier, ColumnImportance, Fitted, Importance, Importances, Learner,
     MAX_CLASSES, Model, Monitor, NamedKind, Nested, OutOfBagError, Outcome, Progress, Regression, Regressor, Row,

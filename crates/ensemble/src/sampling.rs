@@ -78,16 +78,21 @@ impl Plan {
                     let drawn = &mut stratum[generator.random_range(0..size as u32) as usize];
                     *drawn = drawn.saturating_add(1);
                 }
-            } else if self.per_stratum == size {
-                stratum.fill(1);
             } else {
-                // Floyd's algorithm: every subset of this size is as likely.
-                for last in size - self.per_stratum..size {
-                    let drawn = generator.random_range(0..=last as u32) as usize;
-                    stratum[if stratum[drawn] == 0 { drawn } else { last }] = 1;
-                }
+                draw_subset(stratum, self.per_stratum, generator);
             }
         }
+    }
+}
+
+/// Sets `count` of the `flags`, which are all unset. By Floyd's algorithm, every subset of that size is as likely.
+pub(crate) fn draw_subset<F: Copy + PartialEq + From<bool>>(flags: &mut [F], count: usize, generator: &mut Generator) {
+    if count == flags.len() {
+        return flags.fill(true.into());
+    }
+    for last in flags.len() - count..flags.len() {
+        let drawn = generator.random_range(0..=last as u32) as usize;
+        flags[if flags[drawn] == false.into() { drawn } else { last }] = true.into();
     }
 }
 

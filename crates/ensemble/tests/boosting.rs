@@ -1,8 +1,8 @@
 //! Gradient boosting against a plain floating-point one, and on hard inputs.
 
 use tamiz_ensemble::BoostingModel;
-use tamiz_ensemble::core::Silent;
 use tamiz_ensemble::core::random::{self, Rng};
+use tamiz_ensemble::core::{Silent, SparseBuilder};
 use tamiz_ensemble::ndarray::{Array2, array};
 use tamiz_ensemble::prelude::*;
 use tamiz_ensemble::tree::{Contents, Side};
@@ -52,13 +52,17 @@ fn one_class_and_saturated_probabilities_stay_finite() {
     assert_eq!(second_at_0_and_1(&plain().fit(&one_sided).unwrap()), [1.0, 1.0]);
 }
 
-/// Columns of few values, so that bins lose nothing: with gaps, one-hot ones that share a lane, and a plain one.
-fn coarse(seed: u64, n_classes: u32) -> (Array2<f64>, Vec<u32>, Vec<f64>) {
-    let (mut rng, mut x) = (random::stream(seed, 0), Array2::zeros((400, 7)));
+/// Columns of few values, so that bins lose nothing: with gaps, one-hot ones that share a lane, a plain one, and some
+/// rare ones.
+fn coarse(seed: u64, n_classes: u32, n_rare: usize) -> (Array2<f64>, Vec<u32>, Vec<f64>) {
+    let (mut rng, mut x) = (random::stream(seed, 0), Array2::zeros((400, 7 + n_rare)));
     let labels = x.rows_mut().into_iter().map(|mut row| {
         row[0] = if rng.random_bool(0.2) { f64::NAN } else { f64::from(rng.random_range(0..30)) };
         row[1] = f64::from(rng.random_range(-50..50)) / 7.0;
         row[rng.random_range(2..7)] = [1.0, 2.0, f64::NAN][rng.random_range(0..3)];
+        for cell in row.iter_mut().skip(7) {
+            *cell = if rng.random_bool(0.04) { [-1.0, 1.0, 1.0, 2.0, f64::NAN][rng.random_range(0..5)] } else { 0.0 };
+        }
         (row[0].min(12.0) / 9.0 + row[1].abs() / 3.0 + row[3].max(0.0) + rng.random::<f64>()) as u32 % n_classes
     });
     let labels = labels.collect();
@@ -67,8 +71,9 @@ fn coarse(seed: u64, n_classes: u32) -> (Array2<f64>, Vec<u32>, Vec<f64>) {
 
 #[test]
 fn splits_and_leaves_are_those_of_plain_floating_point() {
-    for (seed, n_classes, min_leaf, l2) in [(1, 2, 20, 1.0), (2, 2, 1, 0.0), (3, 3, 7, 0.5), (4, 4, 20, 1.0)] {
-        let (x, labels, weights) = coarse(seed, n_classes);
+    let cases = [(1, 2, 20, 1.0, 0), (2, 2, 1, 0.0, 0), (3, 3, 7, 0.5, 9), (4, 4, 20, 1.0, 0), (5, 2, 3, 1.0, 90)];
+    for (seed, n_classes, min_leaf, l2, n_rare) in cases {
+        let (x, labels, weights) = coarse(seed, n_classes, n_rare);
         let learner =
             GradientBoosting::new().n_rounds(8).learning_rate(0.5).max_leaves(9).min_samples_leaf(min_leaf).l2(l2);
         let model = learner.fit(&Dataset::new(&x, &labels).unwrap().with_weights(&weights).unwrap()).unwrap();
@@ -109,7 +114,7 @@ fn splits_and_leaves_are_those_of_plain_floating_point() {
                             0.0
                         }
                     };
-                    let mut cuts: Vec<(usize, u64)> = (0..7)
+                    let mut cuts: Vec<(usize, u64)> = (0..x.ncols())
                         .flat_map(|column| rows.iter().map(move |&row| (column, row)))
                         .map(|(column, row)| (column, x[[row, column]].to_bits()))
                         .collect();
@@ -133,7 +138,7 @@ fn splits_and_leaves_are_those_of_plain_floating_point() {
 
 #[test]
 fn batches_single_rows_and_stages_agree_and_the_training_loss_is_the_models() {
-    let (x, labels, _) = coarse(5, 3);
+    let (x, labels, _) = coarse(5, 3, 0);
     let levels = Column::categorical(
         labels
             .iter()
@@ -157,6 +162,59 @@ fn batches_single_rows_and_stages_agree_and_the_training_loss_is_the_models() {
         assert!((log_loss(data.labels(), &shares, data.classes()).unwrap() - model.train_losses()[12]).abs() < 1e-9);
         assert!(model.importances().of("c").unwrap().value > 0.1);
     }
+}
+
+#[test]
+fn a_sparse_matrix_gives_the_trees_and_answers_of_its_dense_form() {
+    for n_rare in [9, 200] {
+        let (x, labels, mut weights) = coarse(6, 2, n_rare);
+        weights.iter_mut().for_each(|weight| *weight = weight.floor());
+        let mut sparse = SparseBuilder::default();
+        for row in x.rows() {
+            row.indexed_iter().filter(|(_, cell)| **cell != 0.0).for_each(|(column, &cell)| sparse.push(column, cell));
+            sparse.end_row();
+        }
+        let [dense, sparse] = [Features::from(&x), sparse.finish(x.ncols()).into()].map(|x| {
+            let data = Dataset::new(x, &labels).unwrap().with_weights(&weights).unwrap();
+            let model = GradientBoosting::new().n_rounds(4).min_samples_leaf(2).fit(&data).unwrap();
+            (model.predict_proba(&data).unwrap(), model)
+        });
+        assert!(
+            dense == sparse && dense.1.trees().iter().flat_map(|tree| tree.splits()).any(|split| split.column() > 7)
+        );
+    }
+}
+
+#[test]
+fn a_sparse_matrix_is_never_spelled_out() {
+    let (mut words, labels) = (SparseBuilder::default(), (0..20_000).map(|row| row % 200 < 10).collect::<Vec<_>>());
+    for row in 0..20_000 {
+        words.push(row % 200 * 5000, 1.0);
+        words.end_row();
+    }
+    let data = Dataset::new(words.finish(1_000_000), &labels).unwrap();
+    assert_eq!(plain().n_rounds(3).fit(&data).unwrap().predict(&data).unwrap(), labels);
+}
+
+#[test]
+fn copies_of_columns_change_nothing_though_their_histograms_are_not_kept() {
+    let data = datasets::Problem::new(600, 10).generate(7).unwrap();
+    let x = data.features().to_array();
+    let [once, often] = [10, 400].map(|width| {
+        let copies = Array2::from_shape_fn((600, width), |(row, column)| x[[row, column % 10]]);
+        GradientBoosting::new().n_rounds(3).fit(&Dataset::new(copies, data.targets()).unwrap()).unwrap()
+    });
+    assert_eq!(once.trees(), often.trees());
+}
+
+#[test]
+fn more_threads_than_groups_share_the_rows_and_give_the_same_model() {
+    let data = datasets::Problem::new(70_000, 10).generate(7).unwrap();
+    let [one, seven] = [1, 7].map(|n_threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(n_threads).build().unwrap();
+        pool.install(|| GradientBoosting::new().n_rounds(3).fit(&data).unwrap())
+    });
+    assert_eq!(one, seven);
 }
 
 #[test]

@@ -35,17 +35,6 @@ impl Layout {
         levels.collect::<Result<_>>().map(Self)
     }
 
-    /// The layout of features that trees are to be grown on, for which a sparse matrix is spelled out.
-    ///
-    /// # Errors
-    /// As for [`of`](Self::of), and if a sparse matrix has too many cells.
-    pub fn for_training(x: &Features<'_>, schema: &Schema) -> Result<Self> {
-        if x.as_sparse().is_some() {
-            Features::require_dense_size(x.n_rows(), x.n_columns())?;
-        }
-        Self::of(schema)
-    }
-
     /// The number of levels of a categorical column.
     pub fn n_levels(&self, column: usize) -> Option<u32> {
         self.0.get(column).copied().flatten()
@@ -70,9 +59,12 @@ impl RankedColumns {
     /// Ranks features that are aligned with `schema`.
     ///
     /// # Errors
-    /// A column is free text, or there are too many.
+    /// A column is free text, there are too many, or a sparse matrix has too many cells to spell out.
     pub fn new(x: &Features<'_>, schema: &Schema) -> Result<Self> {
-        let layout = Layout::for_training(x, schema)?;
+        if x.as_sparse().is_some() {
+            Features::require_dense_size(x.n_rows(), x.n_columns())?;
+        }
+        let layout = Layout::of(schema)?;
         let columns = x.map_columns(|column, cells| match layout.n_levels(column) {
             None => RankedColumn::numeric(cells),
             Some(n_levels) => RankedColumn::categorical(&cells, n_levels as usize),

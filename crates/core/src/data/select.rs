@@ -12,7 +12,7 @@ impl Features<'_> {
     ///
     /// # Errors
     /// A row does not exist.
-    pub fn select(&self, rows: &[usize]) -> Result<Features<'static>> {
+    pub fn select<'o>(&self, rows: &[usize]) -> Result<Features<'o>> {
         if let Some(&row) = rows.iter().find(|&&row| row >= self.n_rows()) {
             return Err(Error::NoSuchRow { row, n_rows: self.n_rows() });
         }

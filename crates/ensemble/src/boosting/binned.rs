@@ -1,20 +1,18 @@
-//! The training rows as bytes: by column for dividing a leaf, and by row for histograms.
+//! The binned columns, packed by column for dividing a leaf and by row for histograms.
 //!
 //! Columns that are never away from their commonest bin in the same row, such as one-hot ones, share a byte, which is
 //! called a *lane*. Its value is 0 if all of them are at their commonest, and otherwise the one's offset plus its bin.
 //!
 //! A histogram costs one store for each byte of a row. So in the rows, two lanes of few values are the halves of one byte.
+//! Where rare columns are many, as words are, a row lists only those that are away from their commonest bin.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
-use tamiz_core::random::{self, Rng};
-use tamiz_core::{Features, memory};
-use tamiz_tree::Layout;
+use tamiz_core::memory;
 
-use super::BoostingSettings;
-use super::edges::{Edges, MISSING};
-
-/// Edges are learned from about this many rows, which is 250 for each bin.
-const EDGE_SAMPLE: usize = 64_000;
+use super::columns::{BinnedColumn, Cells, ROWS_PER_TASK, spelled_out};
+use super::edges::Edges;
 
 /// The bytes of one group, whose histograms together are about the size of the first-level cache.
 const GROUP: usize = 16;
@@ -25,148 +23,102 @@ pub(super) const NIBBLE: usize = 16;
 /// A column can share a lane if at most one row in this many is away from its commonest bin, or if it has two bins.
 const SPARSE: usize = 4;
 const LANES_TRIED: usize = 16;
-const CELLS_PER_PASS: usize = 1 << 12;
-const ROWS_PER_TASK: usize = 4096;
+
+/// Up to this many rare columns cost less in lanes than a second pass over the rows for their lists.
+const FEW_RARE_COLUMNS: usize = 64;
+
+/// The lanes of a group of lists, which a byte can number.
+const LISTED_GROUP: usize = 256;
 
 pub(super) struct Feature {
     pub(super) column: u32,
     pub(super) edges: Edges,
+    /// Its place in its group's histogram.
     pub(super) lane: usize,
     /// Its bins are the lane's values from here on. If it has gaps, one more follows for them.
     pub(super) offset: usize,
     pub(super) has_gaps: bool,
-    /// The bin that a shared lane leaves out.
+    /// The bin that its rows leave out.
     pub(super) implied: Option<usize>,
+    pub(super) source: Source,
+}
+
+/// Where to find a feature's bin in each row.
+pub(super) enum Source {
+    /// In this one of [`Binned::lanes`].
+    Lane(usize),
+    /// It is the implied one, but for these rows.
+    Elsewhere(Vec<(u32, u8)>),
 }
 
 impl Feature {
-    pub(super) fn values(&self) -> std::ops::Range<usize> {
+    fn new(column: BinnedColumn, (lane, offset, implied): (usize, usize, Option<usize>), source: Source) -> Self {
+        Self { column: column.column, edges: column.edges, lane, offset, has_gaps: column.has_gaps, implied, source }
+    }
+
+    pub(super) fn values(&self) -> Range<usize> {
         self.offset..self.offset + self.edges.n_bins() + usize::from(self.has_gaps)
     }
 }
 
-/// Some lanes, row-major, and their features.
+/// Some lanes, row by row, and their features in ascending order.
 pub(super) struct Group {
-    pub(super) lanes: std::ops::Range<usize>,
-    /// The first `2 × n_pairs` lanes are pairs: lane `i` is the high half of byte `i`, and lane `n_pairs + i` the low half.
-    pub(super) n_pairs: usize,
-    /// Each row is padded to a power of two, so that none lies across two cache lines.
-    pub(super) rows: Vec<u8>,
+    pub(super) rows: GroupRows,
     /// How many values each lane uses.
     pub(super) n_values: Vec<usize>,
     pub(super) features: Vec<usize>,
+}
+
+pub(super) enum GroupRows {
+    /// The first `2 × n_pairs` lanes are pairs: lane `i` is the high half of byte `i`, and lane `n_pairs + i` the low half.
+    /// Each row is padded to a power of two, so that none lies across two cache lines.
+    Bytes { n_pairs: usize, bytes: Vec<u8> },
+    /// Where each row starts, and the lane and value of each of its cells. Here a lane can have several in one row.
+    Lists { starts: Vec<usize>, cells: Vec<[u8; 2]> },
 }
 
 pub(super) struct Binned {
     pub(super) features: Vec<Feature>,
     pub(super) lanes: Vec<Vec<u8>>,
     pub(super) groups: Vec<Group>,
+    /// The size of a leaf's histograms, and the additions that one row makes to them.
+    pub(super) n_lanes: usize,
+    pub(super) n_bins: usize,
+    pub(super) cells_per_row: f64,
 }
 
 impl Binned {
-    /// Bins the listed rows, which are numbered by their place in the list from then on.
-    pub(super) fn new(
-        x: &Features<'_>,
-        layout: &Layout,
-        rows: &[usize],
-        weights: Option<&[f64]>,
-        settings: &BoostingSettings,
-        min_groups: usize,
-    ) -> Self {
-        let kept = columns_to_bin(x, settings.min_samples_leaf);
-        let narrowed = (kept.len() < x.n_columns()).then(|| x.select_columns(&kept));
-        let x = narrowed.as_ref().unwrap_or(x);
-        let edges = learn_edges(x, &|at| layout.n_levels(kept[at]), rows, weights, settings.max_bins);
-        let mut columns: Vec<Vec<u8>> = edges.iter().map(|_| memory::zeroed(rows.len())).collect();
-        let mut tasks: Vec<Vec<&mut [u8]>> = rows.chunks(ROWS_PER_TASK).map(|_| Vec::new()).collect();
-        columns.iter_mut().for_each(|bins| {
-            tasks.iter_mut().zip(bins.chunks_mut(ROWS_PER_TASK)).for_each(|(task, part)| task.push(part))
-        });
-        tasks.into_par_iter().zip(rows.par_chunks(ROWS_PER_TASK)).for_each(|(mut parts, rows)| {
-            let (width, pass_rows) = (edges.len(), CELLS_PER_PASS.div_ceil(edges.len()).next_multiple_of(8));
-            let mut cells = vec![0.0; pass_rows * width];
-            for (first, rows) in (0..).step_by(pass_rows).zip(rows.chunks(pass_rows)) {
-                x.read_listed_rows(rows, &mut cells[..rows.len() * width]);
-                for (column, (edges, bins)) in edges.iter().zip(&mut parts).enumerate() {
-                    edges.apply(&cells[column..rows.len() * width], width, &mut bins[first..first + rows.len()]);
+    pub(super) fn new(columns: Vec<BinnedColumn>, n_rows: usize, min_groups: usize) -> Self {
+        let lists =
+            columns.iter().filter(|column| matches!(column.cells, Cells::Elsewhere(_))).count() > FEW_RARE_COLUMNS;
+        let (mut features, mut lanes) = (Vec::new(), Vec::new());
+        for mut column in columns {
+            let bins = match std::mem::replace(&mut column.cells, Cells::All(Vec::new())) {
+                Cells::Elsewhere(cells) if lists => {
+                    let unplaced = (0, 0, Some(column.commonest.into()));
+                    features.push(Feature::new(column, unplaced, Source::Elsewhere(cells)));
+                    continue;
                 }
-            }
-        });
-
-        let censuses: Vec<Census> =
-            columns.par_iter_mut().zip(&edges).map(|(bins, edges)| Census::take(bins, edges.n_bins())).collect();
-        let (mut features, mut lanes) = (Vec::new(), Vec::<Lane>::new());
-        for (column, ((bins, edges), census)) in
-            kept.iter().map(|&column| column as u32).zip(columns.into_iter().zip(edges).zip(censuses))
-        {
-            // One side of any split has no row of the commonest bin.
-            if census.n_elsewhere >= settings.min_samples_leaf {
-                let (lane, offset, implied) =
-                    place(&mut lanes, bins, edges.n_bins() + usize::from(census.has_gaps), &census);
-                features.push(Feature { column, edges, lane, offset, has_gaps: census.has_gaps, implied });
-            }
+                Cells::Elsewhere(cells) => spelled_out(cells, column.commonest, n_rows),
+                Cells::All(bins) => bins,
+            };
+            let placed = place(&mut lanes, bins, &column);
+            features.push(Feature::new(column, placed, Source::Lane(placed.0)));
         }
-        let plans = plan_groups(&lanes, min_groups);
-        let mut place_of = vec![0; lanes.len()];
-        plans.iter().flat_map(|(_, order)| order).zip(0..).for_each(|(&lane, place)| place_of[lane] = place);
-        features.iter_mut().for_each(|feature| feature.lane = place_of[feature.lane]);
-        let mut placed: Vec<(usize, Lane)> = place_of.iter().copied().zip(lanes).collect();
-        placed.sort_unstable_by_key(|(place, _)| *place);
-        let lanes: Vec<Lane> = placed.into_iter().map(|(_, lane)| lane).collect();
-        let groups = plans.par_iter().map(|(n_pairs, order)| {
-            Group::new(place_of[order[0]]..place_of[order[0]] + order.len(), *n_pairs, &lanes, &features)
-        });
-        let groups = groups.collect();
-        Self { features, lanes: lanes.into_iter().map(|lane| lane.values).collect(), groups }
-    }
-}
-
-/// All columns, but of a sparse matrix only the first and those that store enough cells to fill a leaf.
-fn columns_to_bin(x: &Features<'_>, min_rows: usize) -> Vec<usize> {
-    let mut n_cells = vec![0; x.n_columns()];
-    x.as_sparse().iter().flat_map(|matrix| matrix.indices()).for_each(|&column| n_cells[column] += 1);
-    (0..x.n_columns()).filter(|&column| x.as_sparse().is_none() || column == 0 || n_cells[column] >= min_rows).collect()
-}
-
-fn learn_edges(
-    x: &Features<'_>,
-    n_levels: &(dyn Fn(usize) -> Option<u32> + Sync),
-    rows: &[usize],
-    weights: Option<&[f64]>,
-    max_bins: usize,
-) -> Vec<Edges> {
-    let (mut generator, chance) = (random::stream(0, 0), (EDGE_SAMPLE as f64 / rows.len() as f64).min(1.0));
-    let sampled: Vec<usize> = (0..rows.len()).filter(|_| generator.random_bool(chance)).collect();
-    let learn = |column: usize, cells: Vec<f64>| {
-        let weight = |at: usize| weights.map_or(1.0, |weights| weights[sampled[at]]);
-        let edges = Edges::learn(cells, weight, n_levels(column), max_bins);
-        if edges.n_bins() > 1 || sampled.len() == rows.len() {
-            return edges;
+        let mut groups = groups_of_bytes(&lanes, &mut features, min_groups);
+        groups.extend(groups_of_lists(&mut features, n_rows, min_groups));
+        let cells_per_row = |group: &Group| match &group.rows {
+            GroupRows::Bytes { n_pairs, .. } => (group.n_values.len() - n_pairs) as f64,
+            GroupRows::Lists { cells, .. } => cells.len() as f64 / n_rows as f64,
+        };
+        Self {
+            features,
+            lanes: lanes.into_iter().map(|lane| lane.values).collect(),
+            n_lanes: groups.iter().map(|group| group.n_values.len()).sum(),
+            n_bins: groups.iter().flat_map(|group| &group.n_values).sum(),
+            cells_per_row: groups.iter().map(cells_per_row).sum(),
+            groups,
         }
-        // The sample may have missed a column's few other values.
-        Edges::learn(rows.iter().map(|&row| x.cell(row, column)).collect(), |_| 1.0, n_levels(column), max_bins)
-    };
-    if sampled.len() == x.n_rows() {
-        return x.map_columns(learn);
-    }
-    x.select(&sampled.iter().map(|&at| rows[at]).collect::<Vec<_>>()).expect("the rows exist").map_columns(learn)
-}
-
-struct Census {
-    has_gaps: bool,
-    commonest: u8,
-    n_elsewhere: usize,
-}
-
-impl Census {
-    /// Also moves the missing cells to the bin after the others.
-    fn take(bins: &mut [u8], n_bins: usize) -> Self {
-        let has_gaps = bins.contains(&MISSING);
-        bins.iter_mut().for_each(|bin| *bin = (*bin).min(n_bins as u8));
-        let mut counts = [0u32; 256];
-        bins.iter().step_by(bins.len().div_ceil(1024) | 1).for_each(|&bin| counts[usize::from(bin)] += 1);
-        let commonest = (0..=u8::MAX).max_by_key(|&bin| counts[usize::from(bin)]).unwrap_or(0);
-        Self { has_gaps, commonest, n_elsewhere: bins.iter().filter(|&&bin| bin != commonest).count() }
     }
 }
 
@@ -177,8 +129,9 @@ struct Lane {
 }
 
 /// Finds a lane for a column. Returns the lane, the column's offset there, and its implied bin.
-fn place(lanes: &mut Vec<Lane>, bins: Vec<u8>, n_values: usize, census: &Census) -> (usize, usize, Option<usize>) {
-    if n_values > 64 || (n_values > 2 && census.n_elsewhere * SPARSE > bins.len()) {
+fn place(lanes: &mut Vec<Lane>, bins: Vec<u8>, column: &BinnedColumn) -> (usize, usize, Option<usize>) {
+    let n_values = column.n_values();
+    if n_values > 64 || (n_values > 2 && column.n_elsewhere * SPARSE > bins.len()) {
         lanes.push(Lane { values: bins, n_values, is_shared: false });
         return (lanes.len() - 1, 0, None);
     }
@@ -188,7 +141,7 @@ fn place(lanes: &mut Vec<Lane>, bins: Vec<u8>, n_values: usize, census: &Census)
             values
                 .iter()
                 .zip(bins)
-                .fold(false, |found, (&value, &bin)| found | (value != 0) & (bin != census.commonest))
+                .fold(false, |found, (&value, &bin)| found | (value != 0) & (bin != column.commonest))
         })
     };
     let mut open = (0..lanes.len())
@@ -202,9 +155,29 @@ fn place(lanes: &mut Vec<Lane>, bins: Vec<u8>, n_values: usize, census: &Census)
     let offset = lanes[at].n_values;
     lanes[at].n_values += n_values;
     for (value, &bin) in lanes[at].values.iter_mut().zip(&bins) {
-        *value = if bin == census.commonest { *value } else { bin.wrapping_add(offset as u8) };
+        *value = if bin == column.commonest { *value } else { bin.wrapping_add(offset as u8) };
     }
-    (at, offset, Some(census.commonest.into()))
+    (at, offset, Some(column.commonest.into()))
+}
+
+fn groups_of_bytes(lanes: &[Lane], features: &mut [Feature], min_groups: usize) -> Vec<Group> {
+    let (plans, mut homes) = (plan_groups(lanes, min_groups), vec![(0, 0); lanes.len()]);
+    for (group, (_, order)) in plans.iter().enumerate() {
+        order.iter().enumerate().for_each(|(at, &lane)| homes[lane] = (group, at));
+    }
+    let groups = plans.par_iter().map(|(n_pairs, order)| {
+        let own: Vec<&Lane> = order.iter().map(|&lane| &lanes[lane]).collect();
+        let rows = GroupRows::Bytes { n_pairs: *n_pairs, bytes: interleave(&own, *n_pairs) };
+        Group { rows, n_values: own.iter().map(|lane| lane.n_values).collect(), features: Vec::new() }
+    });
+    let mut groups: Vec<Group> = groups.collect();
+    for (index, feature) in features.iter_mut().enumerate() {
+        if let Source::Lane(lane) = feature.source {
+            groups[homes[lane].0].features.push(index);
+            feature.lane = homes[lane].1;
+        }
+    }
+    groups
 }
 
 /// Deals the bytes out to groups in turn. Gives each group's number of pairs, and its lanes in their order there.
@@ -223,18 +196,49 @@ fn plan_groups(lanes: &[Lane], min_groups: usize) -> Vec<(usize, Vec<usize>)> {
     (0..n_groups).map(plan).collect()
 }
 
-impl Group {
-    fn new(own: std::ops::Range<usize>, n_pairs: usize, lanes: &[Lane], features: &[Feature]) -> Self {
-        let (lanes, stride) = (&lanes[own.clone()], (own.len() - n_pairs).next_power_of_two());
-        let mut rows = memory::zeroed::<u8>(stride * lanes[0].values.len());
-        rows.par_chunks_mut(ROWS_PER_TASK * stride).enumerate().for_each(|(block, rows)| {
-            for (at, lane) in lanes.iter().enumerate() {
-                let (byte, factor) = if at < n_pairs { (at, NIBBLE as u8) } else { (at - n_pairs, 1) };
-                let values = rows.chunks_exact_mut(stride).zip(&lane.values[block * ROWS_PER_TASK..]);
-                values.for_each(|(row, &value)| row[byte] += value * factor);
-            }
-        });
-        let features = (0..features.len()).filter(|&at| own.contains(&features[at].lane)).collect();
-        Self { lanes: own, n_pairs, rows, n_values: lanes.iter().map(|lane| lane.n_values).collect(), features }
+fn interleave(lanes: &[&Lane], n_pairs: usize) -> Vec<u8> {
+    let stride = (lanes.len() - n_pairs).next_power_of_two();
+    let mut rows = memory::zeroed::<u8>(stride * lanes[0].values.len());
+    rows.par_chunks_mut(ROWS_PER_TASK * stride).enumerate().for_each(|(block, rows)| {
+        for (at, lane) in lanes.iter().enumerate() {
+            let (byte, factor) = if at < n_pairs { (at, NIBBLE as u8) } else { (at - n_pairs, 1) };
+            let values = rows.chunks_exact_mut(stride).zip(&lane.values[block * ROWS_PER_TASK..]);
+            values.for_each(|(row, &value)| row[byte] += value * factor);
+        }
+    });
+    rows
+}
+
+/// Lays the bins of the listed features end to end in lanes, and deals those out to groups in turn.
+fn groups_of_lists(features: &mut [Feature], n_rows: usize, min_groups: usize) -> Vec<Group> {
+    let (mut n_values, mut listed) = (Vec::<usize>::new(), Vec::new());
+    for (index, feature) in
+        features.iter_mut().enumerate().filter(|(_, own)| matches!(own.source, Source::Elsewhere(_)))
+    {
+        if n_values.last().is_none_or(|used| used + feature.values().len() > 256) {
+            n_values.push(0);
+        }
+        let lane = n_values.len() - 1;
+        feature.offset = n_values[lane];
+        n_values[lane] = feature.values().end;
+        listed.push((index, lane));
     }
+    let n_groups = n_values.len().div_ceil(LISTED_GROUP).next_multiple_of(min_groups).min(n_values.len());
+    listed.iter().for_each(|&(index, lane)| features[index].lane = lane / n_groups);
+    let groups = (0..n_groups).into_par_iter().map(|group| {
+        let own: Vec<usize> =
+            listed.iter().filter(|(_, lane)| lane % n_groups == group).map(|&(index, _)| index).collect();
+        let rows = list_rows(own.iter().map(|&index| &features[index]), n_rows);
+        Group { rows, n_values: n_values[group..].iter().copied().step_by(n_groups).collect(), features: own }
+    });
+    groups.collect()
+}
+
+fn list_rows<'a>(features: impl Iterator<Item = &'a Feature> + Clone, n_rows: usize) -> GroupRows {
+    let all = features.flat_map(|feature| {
+        let cells = if let Source::Elsewhere(cells) = &feature.source { &cells[..] } else { &[] };
+        cells.iter().map(|&(row, bin)| (row as usize, [feature.lane as u8, feature.offset as u8 + bin]))
+    });
+    let (starts, cells) = tamiz_core::group_by_key(all, n_rows);
+    GroupRows::Lists { starts, cells }
 }

@@ -2,17 +2,19 @@
 //!
 //! They are whole numbers, so a sibling's histogram follows exactly by subtraction, and no sum depends on its order.
 
+use std::ops::{Add, Sub};
+
 use fearless_simd::{Simd, SimdBase, SimdCombine, SimdSplit, dispatch, i64x2, i64x8};
 use tamiz_core::{memory, simd};
 
-use super::binned::{Group, NIBBLE};
+use super::binned::{Group, GroupRows, NIBBLE};
 
 /// A gradient in fixed point, and a hessian in fixed point above a count of rows. One vector addition adds all three.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[repr(align(16))]
 pub(super) struct Sums(pub(super) [i64; 2]);
 
-impl std::ops::Add for Sums {
+impl Add for Sums {
     type Output = Self;
 
     #[inline(always)]
@@ -21,7 +23,7 @@ impl std::ops::Add for Sums {
     }
 }
 
-impl std::ops::Sub for Sums {
+impl Sub for Sums {
     type Output = Self;
 
     #[inline(always)]
@@ -41,24 +43,60 @@ pub(super) struct Bins(pub(super) [Sums; LANE_LENGTH]);
 /// The sums of each lane of one group.
 pub(super) type Histogram = Vec<Bins>;
 
-/// Fills `histogram` from the listed rows.
-pub(super) fn build(group: &Group, rows: &[u32], of_row: &[Sums], histogram: &mut Histogram) {
-    let (n_pairs, n_bytes) = (group.n_pairs, group.lanes.len() - group.n_pairs);
-    histogram.resize_with(group.lanes.len(), || Bins([Sums::default(); LANE_LENGTH]));
+/// Fewer rows than this are not worth a task and a histogram of their own.
+const ROWS_PER_PART: usize = 1 << 13;
+
+/// A leaf's rows are scattered, so each is asked for this many rows before it is needed.
+const AHEAD: usize = 48;
+
+/// Fills `histogram` from the listed rows, in up to `n_parts` tasks.
+pub(super) fn build(group: &Group, rows: &[u32], of_row: &[Sums], n_parts: usize, histogram: &mut Histogram) {
+    if n_parts > 1 && rows.len() >= 2 * ROWS_PER_PART {
+        let (n_early, mut of_late) = (n_parts / 2, Histogram::new());
+        let (early, late) = rows.split_at(rows.len() / n_parts * n_early);
+        rayon::join(
+            || build(group, early, of_row, n_early, histogram),
+            || build(group, late, of_row, n_parts - n_early, &mut of_late),
+        );
+        return combine(group, histogram, &of_late, Sums::add);
+    }
+    histogram.resize_with(group.n_values.len(), || Bins([Sums::default(); LANE_LENGTH]));
+    match &group.rows {
+        GroupRows::Bytes { n_pairs, bytes } => count_bytes(group, *n_pairs, bytes, rows, of_row, histogram),
+        GroupRows::Lists { starts, cells } => {
+            clear(histogram, |lane| group.n_values[lane]);
+            dispatch!(simd::level(), simd => for &row in rows {
+                let (row, sums) = (row as usize, i64x2::load_array_ref(simd, &of_row[row as usize].0));
+                for &[lane, value] in &cells[starts[row]..starts[row + 1]] {
+                    histogram[usize::from(lane)].add(value, sums);
+                }
+            });
+        }
+    }
+}
+
+impl Bins {
+    #[inline(always)]
+    fn add<S: Simd>(&mut self, value: u8, sums: i64x2<S>) {
+        let cell = &mut self.0[usize::from(value)].0;
+        (i64x2::load_array_ref(sums.simd, cell) + sums).store_array(cell);
+    }
+}
+
+fn clear(histogram: &mut [Bins], n_used: impl Fn(usize) -> usize) {
+    dispatch!(simd::level(), _ => for (lane, sums) in histogram.iter_mut().enumerate() {
+        sums.0[..n_used(lane).next_multiple_of(4)].as_chunks_mut().0.fill([Sums::default(); 4]);
+    });
+}
+
+fn count_bytes(group: &Group, n_pairs: usize, bytes: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut Histogram) {
     macro_rules! for_width {
         ($($width:literal)*) => { [$(add_rows::<$width>),*] };
     }
     // The bytes of the pairs are counted where the later of the paired lanes will be.
-    let used = |byte: usize| if byte < n_pairs { NIBBLE * NIBBLE } else { group.n_values[n_pairs + byte] };
-    dispatch!(simd::level(), _ => for (byte, sums) in histogram[n_pairs..].iter_mut().enumerate() {
-        sums.0[..used(byte).next_multiple_of(4)].as_chunks_mut().0.fill([Sums::default(); 4]);
-    });
-    for_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)[n_bytes - 1](
-        &group.rows,
-        rows,
-        of_row,
-        &mut histogram[n_pairs..],
-    );
+    let of_bytes = &mut histogram[n_pairs..];
+    clear(of_bytes, |byte| if byte < n_pairs { NIBBLE * NIBBLE } else { group.n_values[n_pairs + byte] });
+    for_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)[of_bytes.len() - 1](bytes, rows, of_row, of_bytes);
 
     let (highs, lows) = histogram.split_at_mut(n_pairs);
     dispatch!(simd::level(), simd => for (high, low) in highs.iter_mut().zip(lows) {
@@ -91,9 +129,7 @@ pub(super) fn four<S: Simd>(simd: S, sums: &[Sums; 4]) -> i64x8<S> {
 }
 
 fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut [Bins]) {
-    /// A leaf's rows are scattered, so each is asked for this many rows before it is needed.
-    const AHEAD: usize = 48;
-    let histogram = &mut histogram[..WIDTH];
+    let histogram: &mut [Bins; WIDTH] = histogram.try_into().expect("there is a lane for each byte");
     dispatch!(simd::level(), simd => for (at, &row) in rows.iter().enumerate() {
         let (row, coming) = (row as usize, rows.get(at + AHEAD).map_or(0, |&row| row as usize));
         let stride = WIDTH.next_power_of_two();
@@ -101,15 +137,18 @@ fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], hi
         memory::prefetch(of_row, coming);
         let (values, sums) = (&values[row * stride..row * stride + WIDTH], i64x2::load_array_ref(simd, &of_row[row].0));
         for lane in 0..WIDTH {
-            let cell = &mut histogram[lane].0[usize::from(values[lane])].0;
-            (i64x2::load_array_ref(simd, cell) + sums).store_array(cell);
+            histogram[lane].add(values[lane], sums);
         }
     });
 }
 
 /// Turns a parent's histogram into that of the child whose sibling has `sibling`.
 pub(super) fn subtract(group: &Group, parent: &mut Histogram, sibling: &Histogram) {
-    dispatch!(simd::level(), _ => for ((lane, sibling), &used) in parent.iter_mut().zip(sibling).zip(&group.n_values) {
-        lane.0[..used].iter_mut().zip(&sibling.0).for_each(|(sums, sibling)| *sums = *sums - *sibling);
+    combine(group, parent, sibling, Sums::sub);
+}
+
+fn combine(group: &Group, histogram: &mut Histogram, other: &Histogram, join: impl Fn(Sums, Sums) -> Sums) {
+    dispatch!(simd::level(), _ => for ((lane, other), &used) in histogram.iter_mut().zip(other).zip(&group.n_values) {
+        lane.0[..used].iter_mut().zip(&other.0).for_each(|(sums, other)| *sums = join(*sums, *other));
     });
 }

@@ -9,7 +9,8 @@ use tamiz_core::{
 };
 use tamiz_tree::Layout;
 
-use super::fit::{Rows, boost};
+use super::fit::boost;
+use super::scored::Rows;
 use super::{BoostingModel, Loss};
 
 /// Small trees, each fitted to the gradient of the log loss of those before it.
@@ -195,7 +196,7 @@ impl<T: Task> Learner for BoostingLearner<T> {
 
     fn prepare<'a>(&self, x: Features<'a>, schema: &Schema) -> Result<Self::Prepared<'a>> {
         self.settings.check()?;
-        Layout::for_training(&x, schema).map(|layout| (x, layout))
+        Layout::of(schema).map(|layout| (x, layout))
     }
 
     fn fit_prepared(

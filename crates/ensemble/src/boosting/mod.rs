@@ -3,15 +3,17 @@
 //! | File, in the order that the data flows | Job |
 //! |---|---|
 //! | `learner` | the settings |
-//! | `edges`, `binned` | each column as at most 256 bins, and those packed for histograms |
+//! | `edges`, `columns` | each column as at most 256 bins |
+//! | `binned` | those packed for histograms |
 //! | `loss` | gradients, hessians and leaf values |
 //! | `histogram`, `split` | a leaf's sums in each bin, and its best split |
-//! | `grower` | one tree, leaf by leaf |
+//! | `partition`, `grower` | dividing a leaf, and one tree, leaf by leaf |
 //! | `round` | one tree's gradients and leaf values |
-//! | `fit` | the rounds, and early stopping |
+//! | `scored`, `fit` | the rows with their scores, the rounds, and early stopping |
 //! | `model`, `lanes` | the fitted model, and its fast batches |
 
 mod binned;
+mod columns;
 mod edges;
 mod fit;
 mod grower;
@@ -20,7 +22,9 @@ mod lanes;
 mod learner;
 mod loss;
 mod model;
+mod partition;
 mod round;
+mod scored;
 mod split;
 
 pub use self::learner::{BoostingLearner, BoostingSettings, GradientBoosting, GradientBoostingRegressor};

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tamiz_core::{
-    ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, most_likely, scratch, simd,
-};
+use tamiz_core::{ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, scratch, simd};
 use tamiz_tree::{Contents, Grove, Layout, Tree, Voting};
 
 use super::BoostingSettings;
@@ -30,11 +28,6 @@ impl History {
     pub(super) fn record(&mut self, train: f64, validation: Option<f64>) {
         self.train.push(train);
         self.validation.extend(validation);
-    }
-
-    /// The number of rounds, from 1, with the lowest validation loss.
-    pub(super) fn best_round(&self) -> usize {
-        1 + most_likely(&self.validation.iter().skip(1).map(|loss| -loss).collect::<Vec<_>>())
     }
 }
 
@@ -154,7 +147,7 @@ impl Model for BoostingModel {
     }
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        let (width, n_outputs) = (x.n_columns(), self.n_outputs());
+        let n_outputs = self.n_outputs();
         let Some(lanes) = &self.lanes else {
             let mut scores = self.start().repeat(x.n_rows());
             self.stored.trees.add_rows(x, self.start().len(), &mut scores);
@@ -162,6 +155,7 @@ impl Model for BoostingModel {
             rows.with_min_len(WORK_PER_TASK).for_each(|(scores, out)| self.finish(scores.iter().copied(), out));
             return Ok(());
         };
+        let x = lanes.narrowed(x).unwrap_or_else(|| x.view());
         let blocks =
             out.par_chunks_mut(LANES * n_outputs).enumerate().with_min_len(WORK_PER_TASK.div_ceil(self.trees().len()));
         blocks.for_each_init(
@@ -170,7 +164,7 @@ impl Model for BoostingModel {
                 let cells = x.rows(block * LANES..block * LANES + out.len() / n_outputs, buffer);
                 scores.clear();
                 scores.extend(self.start().iter().map(|&score| [score; LANES]));
-                lanes.add(cells, width, bins, scores);
+                lanes.add(cells, x.n_columns(), bins, scores);
                 dispatch!(simd::level(), _ => for (lane, out) in out.chunks_exact_mut(n_outputs).enumerate() {
                     self.finish(scores.iter().map(|scores| scores[lane]), out);
                 });

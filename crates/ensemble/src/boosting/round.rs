@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use tamiz_core::statistics::unit_for;
-use tamiz_core::{memory, simd};
+use tamiz_core::{memory, scratch, simd};
 use tamiz_tree::Tree;
 
 use super::BoostingSettings;
@@ -21,9 +21,14 @@ const BLOCK: usize = 8192;
 
 #[derive(Default)]
 pub(super) struct Workspace {
-    derivatives: Vec<[f64; 2]>,
     of_row: Vec<Sums>,
     grower: Grower,
+}
+
+/// A tree, with each split's column and gain.
+pub(super) struct Grown {
+    pub(super) tree: Tree,
+    pub(super) gains: Vec<(u32, f64)>,
 }
 
 /// What the trees of one round share.
@@ -39,21 +44,20 @@ pub(super) struct Round<'a> {
 }
 
 impl Round<'_> {
-    /// Grows the tree of one score, and adds it to the rows in the bag. Returns it with its splits' columns and gains.
+    /// Grows the tree of one score, and adds it to the rows in the bag.
     pub(super) fn fit_tree(
         &self,
         score: usize,
         scores: &mut [f64],
         allowed: &[bool],
         workspace: &mut Workspace,
-    ) -> (Tree, Vec<(u32, f64)>) {
-        let (Workspace { derivatives, of_row, grower }, settings, n_rows) = (workspace, self.settings, scores.len());
+    ) -> Grown {
+        let (Workspace { of_row, grower }, settings, n_rows) = (workspace, self.settings, scores.len());
         let min_len = self.min_len();
-        memory::resize(derivatives, n_rows);
         memory::resize(of_row, n_rows);
-        let sizes = derivatives.par_chunks_mut(CHUNK).with_min_len(min_len).enumerate().map(|(chunk, out)| {
-            self.objective.derive(score, scores, self.normalisers, chunk * CHUNK, out);
-            let [a, b, c, d, e, f, g, h] = lane_sums(out.as_flattened());
+        let sizes = (0..n_rows.div_ceil(CHUNK)).into_par_iter().with_min_len(min_len).map(|chunk| {
+            let [a, b, c, d, e, f, g, h] =
+                self.with_derivatives(score, scores, chunk, CHUNK, |own| lane_sums(own.as_flattened()));
             [a + c + e + g, b + d + f + h]
         });
         let [pull, weight] = total(sizes.collect::<Vec<_>>().into_iter());
@@ -62,20 +66,21 @@ impl Round<'_> {
         let count_bits = n_rows.ilog2() + 1;
         let (gradient_unit, hessian_unit) = (unit_for(pull), unit_for(weight + settings.l2 * f64::EPSILON));
         let (gradient_bits, hessian_bits) = ((1u64 << 49) as f64, (1u64 << (61 - count_bits).min(49)) as f64);
-        let chunks = of_row.par_chunks_mut(CHUNK).zip(derivatives.par_chunks(CHUNK)).with_min_len(min_len);
-        let packed = chunks.map(|(out, derivatives)| {
-            dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |all, (out, row)| {
-                let gradient = simd::nearest(row[0] * gradient_unit * gradient_bits);
-                *out = Sums([gradient, simd::nearest(row[1] * hessian_unit * hessian_bits) << count_bits | 1]);
-                all + *out
-            }))
+        let packed = of_row.par_chunks_mut(CHUNK).with_min_len(min_len).enumerate().map(|(chunk, out)| {
+            self.with_derivatives(score, scores, chunk, CHUNK, |derivatives| {
+                dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |all, (out, row)| {
+                    let gradient = simd::nearest(row[0] * gradient_unit * gradient_bits);
+                    *out = Sums([gradient, simd::nearest(row[1] * hessian_unit * hessian_bits) << count_bits | 1]);
+                    all + *out
+                }))
+            })
         });
-        let mut root = packed.reduce(Sums::default, |a, b| a + b);
-        grower.rows.clear();
-        grower.rows.extend(0..n_rows as u32);
+        let (mut root, rows) = (packed.reduce(Sums::default, |a, b| a + b), grower.root_rows());
+        rows.clear();
+        rows.extend(0..n_rows as u32);
         if let Some(in_bag) = self.in_bag {
-            grower.rows.retain(|&row| in_bag[row as usize]);
-            root = grower.rows.iter().fold(Sums::default(), |all, &row| all + of_row[row as usize]);
+            rows.retain(|&row| in_bag[row as usize]);
+            root = rows.iter().fold(Sums::default(), |all, &row| all + of_row[row as usize]);
         }
 
         let steps_per_unit = gradient_unit / hessian_unit * (gradient_bits / hessian_bits);
@@ -87,27 +92,55 @@ impl Round<'_> {
             row_hessian: weight * hessian_unit * hessian_bits / self.n_copies,
             cap: (self.objective.max_step() * steps_per_unit).min(f64::MAX),
         };
-        let (task, mut gains) =
-            (Task { binned: self.binned, settings, judge, of_row, allowed, is_alone: self.is_alone }, Vec::new());
+        let n_threads = if self.is_alone { rayon::current_num_threads() } else { 1 };
+        let (task, mut gains) = (Task { binned: self.binned, settings, judge, of_row, allowed, n_threads }, Vec::new());
         let (mut sketch, leaves) = grower.grow(task, root, |column, gain| {
             gains.push((column, gain / steps_per_unit / gradient_bits / gradient_unit))
         });
 
-        let leaf_rows: Vec<&[u32]> = leaves.iter().map(|leaf| &grower.rows[leaf.rows.clone()]).collect();
-        let values = self.leaf_values(&leaf_rows, scores, derivatives);
-        scores.par_chunks_mut(BLOCK).with_min_len(min_len).enumerate().for_each(|(block, scores)| {
-            for (rows, value) in leaf_rows.iter().zip(&values) {
-                in_block(rows, block).iter().for_each(|&row| scores[row as usize % BLOCK] += value);
-            }
-        });
-        leaves.iter().zip(values).for_each(|(leaf, value)| sketch.close(leaf.node, leaf.rows.len() as f64, value));
-        (sketch.finish(), gains)
+        let leaf_rows: Vec<&[u32]> = leaves.iter().map(|leaf| grower.rows_of(leaf)).collect();
+        let values = self.leaf_values(score, scores, &leaf_rows);
+        self.add_to_scores(scores, &leaf_rows, &values);
+        for ((leaf, rows), value) in leaves.iter().zip(leaf_rows).zip(values) {
+            sketch.close(leaf.node, rows.len() as f64, value);
+        }
+        Grown { tree: sketch.finish(), gains }
     }
 
-    fn leaf_values(&self, leaves: &[&[u32]], scores: &[f64], derivatives: &[[f64; 2]]) -> Vec<f64> {
+    /// Lends `work` the gradient and hessian of each row of one part. Working them out again is quicker than storing them.
+    fn with_derivatives<R>(
+        &self,
+        score: usize,
+        scores: &[f64],
+        part: usize,
+        size: usize,
+        work: impl FnOnce(&[[f64; 2]]) -> R,
+    ) -> R {
+        scratch::with_zeros(2 * size.min(scores.len() - part * size), |derivatives| {
+            let derivatives = derivatives.as_chunks_mut().0;
+            self.objective.derive(score, scores, self.normalisers, part * size, derivatives);
+            work(derivatives)
+        })
+    }
+
+    fn add_to_scores(&self, scores: &mut [f64], leaves: &[&[u32]], values: &[f64]) {
+        scores.par_chunks_mut(BLOCK).with_min_len(self.min_len()).enumerate().for_each(|(block, scores)| {
+            scratch::with_zeros(scores.len(), |steps| {
+                for (rows, &value) in leaves.iter().zip(values) {
+                    in_block(rows, block).iter().for_each(|&row| steps[row as usize % BLOCK] = value);
+                }
+                scores.iter_mut().zip(steps).for_each(|(score, step)| *score += *step);
+            });
+        });
+    }
+
+    fn leaf_values(&self, score: usize, scores: &[f64], leaves: &[&[u32]]) -> Vec<f64> {
         let blocks = (0..scores.len().div_ceil(BLOCK)).into_par_iter().with_min_len(self.min_len()).map(|block| {
-            let sum = |rows: &&[u32]| total(in_block(rows, block).iter().map(|&row| derivatives[row as usize]));
-            leaves.iter().map(sum).collect()
+            self.with_derivatives(score, scores, block, BLOCK, |derivatives| {
+                let sum =
+                    |rows: &&[u32]| total(in_block(rows, block).iter().map(|&row| derivatives[row as usize % BLOCK]));
+                leaves.iter().map(sum).collect()
+            })
         });
         let blocks: Vec<Vec<[f64; 2]>> = blocks.collect();
         let steps = leaves.par_iter().enumerate().with_min_len(self.min_len()).map(|(leaf, rows)| {

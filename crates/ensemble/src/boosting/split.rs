@@ -37,11 +37,18 @@ pub(super) struct Candidate {
     pub(super) gain: f64,
     pub(super) left: Sums,
     /// The bins up to this place go left.
-    pub(super) place: usize,
+    place: usize,
     /// For a categorical column, each bin's place.
-    pub(super) places: Option<Vec<u8>>,
+    places: Option<Vec<u8>>,
     /// `None` if the leaf has no missing cell.
     pub(super) missing: Option<Side>,
+}
+
+impl Candidate {
+    /// The side of a bin other than that of the gaps.
+    pub(super) fn side_of(&self, bin: usize) -> Side {
+        Side::right_if(self.places.as_ref().map_or(bin, |places| places[bin].into()) > self.place)
+    }
 }
 
 /// Cuts are scored this many at a time, so a list of bins is followed by up to this many that are not used.
@@ -99,10 +106,15 @@ impl Judge {
         let mut to_beat = unsplit * (1.0 + ROUNDING);
         for &index in group.features.iter().filter(|&&index| allowed[index]) {
             let (feature, n_bins) = (&binned.features[index], binned.features[index].edges.n_bins());
-            let bins = &mut histogram[feature.lane - group.lanes.start].0[feature.offset..];
+            let bins = &mut histogram[feature.lane].0[feature.offset..];
             if let Some(implied) = feature.implied {
                 bins[implied] = Sums::default();
-                bins[implied] = bins[..feature.values().len()].iter().fold(total, |rest, &bin| rest - bin);
+                let elsewhere = bins[..feature.values().len()].iter().fold(Sums::default(), |all, &bin| all + bin);
+                // One side of any cut has no row of the implied bin.
+                if self.rows(elsewhere) < self.min_rows {
+                    continue;
+                }
+                bins[implied] = total - elsewhere;
             }
             let gaps = Some(bins[n_bins]).filter(|&gaps| feature.has_gaps && self.rows(gaps) > 0);
             let ordered = self.order_levels(feature, &bins[..n_bins]);
@@ -135,13 +147,15 @@ impl Judge {
             let (low, high) =
                 (running_sums(simd, &halves[0], &mut before), running_sums(simd, &halves[1], &mut before));
             let (gradients, packed) = (low.unzip_low(high), low.unzip_high(high));
-            let mut hopeful = self.could_beat(gradients, packed, total, best.score);
+            let n_left = packed & ((1 << self.count_bits) - 1);
+            let leaves_enough = n_left.simd_le(self.rows(total) - self.min_rows).to_bitmask();
+            let is_allowed = leaves_enough & n_left.simd_ge(self.min_rows).to_bitmask();
+            let mut hopeful = is_allowed & self.could_beat(gradients, packed, total, best.score);
             while hopeful != 0 {
                 let lane = hopeful.trailing_zeros() as usize % CUTS;
                 let left = Sums([gradients[lane], packed[lane]]);
                 let cut = Cut { score: self.score(left) + self.score(total - left), place: first + lane, left };
-                let is_allowed = (self.rows(left).min(self.rows(total - left)) >= self.min_rows) & (cut.place < n_cuts);
-                best = std::hint::select_unpredictable(is_allowed & (cut.score > best.score), cut, best);
+                best = std::hint::select_unpredictable((cut.place < n_cuts) & (cut.score > best.score), cut, best);
                 hopeful &= hopeful - 1;
             }
         }

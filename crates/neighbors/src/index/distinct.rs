@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, Hasher};
 
 use rayon::prelude::*;
-use tamiz_core::Float;
+use tamiz_core::{Float, group_by_key};
 
 use crate::points::{Points, with_cells};
 
@@ -20,17 +20,8 @@ pub(crate) struct Distinct {
 impl Distinct {
     pub(super) fn new(points: &Points, width: usize) -> Self {
         let (group_of_row, n_groups) = with_cells!(points, cells => number_equal_points(cells, width));
-        let mut starts = vec![0; n_groups + 2];
-        group_of_row.iter().for_each(|&group| starts[group as usize + 2] += 1);
-        (2..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
-        let mut rows = vec![0; group_of_row.len()];
-        for (row, &group) in (0..).zip(&group_of_row) {
-            let next = &mut starts[group as usize + 1];
-            rows[*next as usize] = row;
-            *next += 1;
-        }
-        starts.pop();
-        Self { rows, starts }
+        let (starts, rows) = group_by_key(group_of_row.iter().map(|&group| group as usize).zip(0..), n_groups);
+        Self { rows, starts: starts.into_iter().map(|start| start as u32).collect() }
     }
 
     pub(super) fn len(&self) -> usize {

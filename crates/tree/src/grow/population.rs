@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tamiz_core::{ClassWeights, Error, MAX_CLASSES, Result, Targets};
+use tamiz_core::{ClassWeights, Error, MAX_CLASSES, Result, Targets, group_by_key};
 
 use super::{Bag, Tag};
 
@@ -34,15 +34,14 @@ impl<'a> Population<'a> {
         }
         let weights = class_weights.apply(targets, weights)?;
 
-        let mut by_class = vec![Vec::new(); n_classes];
-        for row in (0..targets.n_rows()).filter(|&row| weights.as_ref().is_none_or(|weights| weights[row] > 0.0)) {
-            by_class[classes.get(row).map_or(0, |&class| class as usize)].push(row as u32);
-        }
-        let rows = by_class.concat();
+        let rows = (0..targets.n_rows()).filter(|&row| weights.as_ref().is_none_or(|weights| weights[row] > 0.0));
+        let class_of = |row: usize| classes.get(row).map_or(0, |&class| class as usize);
+        let (starts, rows) = group_by_key(rows.map(|row| (class_of(row), row as u32)), n_classes);
         if rows.is_empty() {
             return Err(Error::NoWeight);
         }
-        let strata = (0..).zip(&by_class).map(|(class, rows)| (class, rows.len())).filter(|&(_, n)| n > 0).collect();
+        let sizes = starts.windows(2).map(|pair| pair[1] - pair[0]);
+        let strata = (0..).zip(sizes).filter(|&(_, size)| size > 0).collect();
         // Weights that only leave rows out need not slow the search.
         let weights = weights.filter(|weights| rows.iter().any(|&row| weights[row as usize] != 1.0));
         let target_span = match targets {

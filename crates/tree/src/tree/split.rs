@@ -18,8 +18,9 @@ impl Side {
         Self::right_if(self == Self::Left)
     }
 
+    /// The right if `condition` holds, and otherwise the left.
     #[inline]
-    pub(crate) fn right_if(condition: bool) -> Self {
+    pub fn right_if(condition: bool) -> Self {
         if condition { Self::Right } else { Self::Left }
     }
 }

@@ -1,0 +1,75 @@
+//! Dividing a leaf's rows between its children, in order.
+
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, u8x64};
+use rayon::prelude::*;
+use tamiz_core::simd;
+
+/// The fewest rows that are worth a task.
+const ROWS_PER_TASK: usize = 1 << 12;
+
+const ROWS_PER_WORD: usize = u64::BITS as usize;
+
+/// Each row's byte, and the side that each byte sends it to.
+#[derive(Clone, Copy)]
+pub(super) struct Sides<'a> {
+    pub(super) bytes: &'a [u8],
+    pub(super) goes_left: &'a [bool; 256],
+}
+
+/// Writes the `rows` that go left into `out` and then the others, in up to `n_parts` tasks. Returns how many go left.
+pub(super) fn partition(rows: &[u32], sides: Sides<'_>, n_parts: usize, bits: &mut Vec<u64>, out: &mut [u32]) -> usize {
+    let part = ROWS_PER_TASK.max(rows.len().div_ceil(n_parts)).next_multiple_of(ROWS_PER_WORD);
+    bits.resize(rows.len().div_ceil(ROWS_PER_WORD), 0);
+    let parts = rows.par_chunks(part).zip(bits.par_chunks_mut(part / ROWS_PER_WORD));
+    let counts: Vec<usize> =
+        parts.map(|(rows, bits)| dispatch!(simd::level(), simd => mark(simd, rows, sides, bits))).collect();
+
+    let n_left = counts.iter().sum();
+    let (mut left, mut right) = out.split_at_mut(n_left);
+    let places = rows.chunks(part).zip(counts).filter_map(|(rows, n_left)| {
+        Some([left.split_off_mut(..n_left)?, right.split_off_mut(..rows.len() - n_left)?])
+    });
+    let parts = places.collect::<Vec<_>>().into_par_iter().zip(rows.par_chunks(part));
+    parts.zip(bits.par_chunks(part / ROWS_PER_WORD)).for_each(|((places, rows), bits)| {
+        dispatch!(simd::level(), simd => deal(simd, rows, bits, places));
+    });
+    n_left
+}
+
+/// Sets a bit for each row that goes left, and counts them.
+#[inline(always)]
+fn mark<S: Simd>(simd: S, rows: &[u32], Sides { bytes, goes_left }: Sides<'_>, bits: &mut [u64]) -> usize {
+    let mut n_left = 0;
+    for (rows, bits) in rows.chunks(ROWS_PER_WORD).zip(bits) {
+        let mut flags = [0; ROWS_PER_WORD];
+        flags.iter_mut().zip(rows).for_each(|(flag, &row)| *flag = goes_left[usize::from(bytes[row as usize])].into());
+        *bits = u8x64::load_array_ref(simd, &flags).simd_gt(0).to_bitmask();
+        n_left += bits.count_ones() as usize;
+    }
+    n_left
+}
+
+#[inline(always)]
+fn deal<S: Simd>(simd: S, rows: &[u32], bits: &[u64], places: [&mut [u32]; 2]) {
+    let (lanes, mut filled) = (S::u32s::LEN, [0; 2]);
+    let bits_from = |at: usize| bits[at / ROWS_PER_WORD] >> (at % ROWS_PER_WORD);
+    let n_whole = rows.len() - rows.len() % lanes;
+    for at in (0..n_whole).step_by(lanes) {
+        let chunk = S::u32s::from_slice(simd, &rows[at..at + lanes]);
+        for (side, bits) in [bits_from(at), !bits_from(at)].into_iter().enumerate() {
+            let (packed, count) =
+                (chunk.compress(S::mask32s::from_bitmask(simd, bits)), bits << (ROWS_PER_WORD - lanes));
+            match &mut places[side][filled[side]..] {
+                room if room.len() >= lanes => packed.store_slice(&mut room[..lanes]),
+                room if count != 0 => room.copy_from_slice(&packed.as_slice()[..room.len()]),
+                _ => {}
+            }
+            filled[side] += count.count_ones() as usize;
+        }
+    }
+    for (at, &row) in rows.iter().enumerate().skip(n_whole) {
+        let side = (!bits_from(at) & 1) as usize;
+        places[side][filled[side]] = row;
+        filled[side] += 1;
+    }
+}
