@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 
+use tamiz_ensemble::core::most_likely;
 use tamiz_ensemble::ndarray::{Array2, array};
 use tamiz_ensemble::prelude::*;
 use tamiz_ensemble::tree::{Split, Tree};
@@ -105,6 +106,41 @@ fn probabilities_are_the_mean_of_the_leaves_or_the_share_of_the_votes() {
             .to_vec()
     };
     assert_eq!([first_row(Voting::Mean), first_row(Voting::Majority)], [[0.25, 0.75], [0.0, 1.0]]);
+}
+
+#[test]
+fn a_label_is_the_likeliest_class_though_rows_leave_the_vote_early() {
+    for (n_classes, n_trees, min_leaf) in [(2, 40, 1), (3, 31, 5), (9, 50, 1)] {
+        let data = datasets::Problem::new(900, 12).n_classes(n_classes).label_noise(0.2).generate(7).unwrap();
+        let (train, test) = data.split(0.6, 7).unwrap();
+        let forest = RandomForest::new().n_trees(n_trees).min_samples_leaf(min_leaf).fit(&train).unwrap();
+        let shares = forest.predict_proba(&test).unwrap();
+        let likeliest = shares.outer_iter().map(|row| most_likely(row.as_slice().unwrap()) as u32);
+        assert_eq!(forest.predict(&test).unwrap(), likeliest.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn columns_that_no_tree_reads_change_no_answer() {
+    let narrow = datasets::penguins();
+    let table = narrow.features().as_table().unwrap();
+    let columns = table.names().iter().zip(table.columns()).flat_map(|(name, column)| {
+        let constant = move |at| (format!("{name}{at}"), Column::numeric(vec![1.0; table.n_rows()]));
+        (0..9).map(constant).chain([(name.clone(), column.clone())])
+    });
+    let wide = Dataset::new(Table::new(columns).unwrap(), narrow.labels()).unwrap();
+    let (forest, boosting) = (RandomForest::new().max_features(MaxFeatures::All), GradientBoosting::new());
+    let [narrow, wide] = [narrow.clone(), wide].map(|data| {
+        let (forest, boosting) = (forest.fit(&data).unwrap(), boosting.fit(&data).unwrap());
+        [data.subset(&[3, 200]).unwrap(), data].map(|rows| {
+            (
+                forest.predict_proba(&rows).unwrap(),
+                forest.predict(&rows).unwrap(),
+                boosting.predict_proba(&rows).unwrap(),
+            )
+        })
+    });
+    assert_eq!(narrow, wide);
 }
 
 #[test]

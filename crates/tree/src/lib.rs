@@ -38,7 +38,7 @@ pub use describe::{Caption, ReadTree};
 pub use grow::{Grower, Population, Workspace};
 pub use impurity::Criterion;
 pub use learner::{DecisionTree, DecisionTreeRegressor, TreeLearner, TreeModel};
-pub use predict::{Grove, Voting};
+pub use predict::{Grove, ReadColumns, Voting};
 pub use ranked::{Layout, RankedColumns, rank};
 pub use settings::{MaxFeatures, Thresholds, TreeSettings};
 pub use tamiz_core::{self as core, Dataset, Error, Learner, Result, ndarray};

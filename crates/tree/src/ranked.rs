@@ -89,6 +89,8 @@ pub(crate) struct RankedColumn {
     pub(crate) ranks: Ranks,
     pub(crate) domain: Domain,
     pub(crate) non_zeros: Option<NonZeros>,
+    /// A rank that most rows have.
+    pub(crate) usual: Option<i32>,
 }
 
 /// A column without gaps that is mostly zeros.
@@ -101,7 +103,7 @@ pub(crate) struct NonZeros {
 }
 
 impl NonZeros {
-    const ROWS_PER_CELL: usize = 8;
+    const ROWS_PER_CELL: usize = 32;
 
     fn of(ranks: &[i32], values: &[f64]) -> Option<Self> {
         let zero = values.binary_search_by(|value| value.total_cmp(&0.0)).ok()? as i32 + 1;
@@ -141,6 +143,7 @@ impl RankedColumn {
         let (ranks, values) = rank(cells);
         let non_zeros = NonZeros::of(&ranks, &values);
         Self {
+            usual: usual_rank(&ranks),
             ranks: Ranks::narrowed(ranks, values.len()),
             domain: Domain::Numbers(DistinctValues::narrowed(values)),
             non_zeros,
@@ -149,8 +152,22 @@ impl RankedColumn {
 
     fn categorical(codes: &[f64], n_levels: usize) -> Self {
         let ranks = codes.iter().map(|&code| if code.is_nan() { MISSING } else { code as i32 + 1 }).collect();
-        Self { ranks: Ranks::narrowed(ranks, n_levels), domain: Domain::Levels { n_levels }, non_zeros: None }
+        Self {
+            ranks: Ranks::narrowed(ranks, n_levels),
+            domain: Domain::Levels { n_levels },
+            non_zeros: None,
+            usual: None,
+        }
     }
+}
+
+/// By a sample, since only time depends on it. Such a rank is the median.
+fn usual_rank(ranks: &[i32]) -> Option<i32> {
+    const SAMPLE: usize = 16;
+    let mut sample: [i32; SAMPLE] =
+        std::array::from_fn(|at| ranks.get(at * ranks.len() / SAMPLE).copied().unwrap_or(MISSING));
+    let median = *sample.select_nth_unstable(SAMPLE / 2).1;
+    (median != MISSING && 2 * sample.iter().filter(|&&rank| rank == median).count() > SAMPLE).then_some(median)
 }
 
 /// Each cell's rank, from 1 or 0 if it is missing, and the distinct values, ascending.
@@ -161,7 +178,7 @@ pub fn rank(mut cells: Vec<f64>) -> (Vec<i32>, Vec<f64>) {
 
 /// Ranks and distinct values, or `None` if the column has more than a few of them.
 fn rank_by_hashing(cells: &[f64]) -> Option<(Vec<i32>, Vec<f64>)> {
-    let limit = FEW_VALUES.min(cells.len() / 2);
+    let limit = FEW_VALUES.min(cells.len() / 6);
     let n_non_zeros = cells.iter().filter(|&&cell| cell != 0.0).count();
     let mut first_seen = HashMap::<u64, i32>::with_capacity_and_hasher(limit.min(n_non_zeros), Default::default());
     // Zero is the commonest value by far, and is number 0 without a search.
@@ -183,15 +200,23 @@ fn rank_by_hashing(cells: &[f64]) -> Option<(Vec<i32>, Vec<f64>)> {
 }
 
 fn rank_by_sorting(cells: &[f64]) -> (Vec<i32>, Vec<f64>) {
-    let mut present: Vec<(i64, u32)> = Vec::with_capacity(cells.len());
-    let keyed = cells.iter().zip(0..).filter(|(cell, _)| !cell.is_nan());
-    present.extend(keyed.map(|(cell, row)| (flip_negatives(cell.to_bits().cast_signed()), row)));
-    present.sort_unstable_by_key(|&(key, _)| key);
+    // One word sorts twice as fast as a pair, so the row takes the place of the value's last bits.
+    let row_mask = cells.len().next_power_of_two() as i64 - 1;
+    let cell_of = |word: &i64| cells[(word & row_mask) as usize];
+    let mut words = Vec::with_capacity(cells.len());
+    let present = cells.iter().zip(0..).filter(|(cell, _)| !cell.is_nan());
+    words.extend(present.map(|(cell, row)| flip_negatives(cell.to_bits().cast_signed()) & !row_mask | row));
+    words.sort_unstable();
 
-    let (mut ranks, mut values) = (vec![MISSING; cells.len()], Vec::new());
-    for run in present.chunk_by(|a, b| a.0 == b.0) {
-        values.push(f64::from_bits(flip_negatives(run[0].0).cast_unsigned()));
-        run.iter().for_each(|&(_, row)| ranks[row as usize] = values.len() as i32);
+    let (mut ranks, mut values) = (vec![MISSING; cells.len()], Vec::with_capacity(words.len()));
+    for close in words.chunk_by_mut(|a, b| (a ^ b) & !row_mask == 0) {
+        close.sort_unstable_by(|a, b| cell_of(a).total_cmp(&cell_of(b)));
+        for word in &*close {
+            if values.last() != Some(&cell_of(word)) {
+                values.push(cell_of(word));
+            }
+            ranks[(word & row_mask) as usize] = values.len() as i32;
+        }
     }
     (ranks, values)
 }

@@ -61,7 +61,8 @@ impl Problem {
             let n_values = levels.unwrap_or([2, 5, 40, 300, 1_000_000][rng.random_range(0..5)]);
             let (gaps, power) = ([0.0, 0.0, 0.2][rng.random_range(0..3)], rng.random_range(1..4));
             // As a number, a draw of 20 is zero.
-            let zeros = if levels.is_none() && rng.random_bool(0.4) { 0.9 } else { 0.0 };
+            let zeros =
+                if levels.is_none() && rng.random_bool(0.5) { [0.7, 0.9, 0.98][rng.random_range(0..3)] } else { 0.0 };
             let draw = |_| {
                 let drawn = if rng.random_bool(zeros) { 20 } else { rng.random_range(0..n_values) };
                 (!rng.random_bool(gaps)).then_some(drawn)
@@ -283,6 +284,19 @@ fn columns_with_too_many_levels_for_bitmaps_answer_as_plain_ones() {
         Some(3000),
         Voting::Mean,
     );
+}
+
+#[test]
+fn ranks_keep_apart_numbers_that_differ_in_their_last_bit() {
+    let mut rng = random::stream(7, 0);
+    let close =
+        |_| f64::from_bits([1.5f64, -1e-300, f64::NAN][rng.random_range(0..3)].to_bits() + rng.random_range(0..2000));
+    let cells: Vec<f64> = (0..3000).map(close).collect();
+    let (ranks, values) = tamiz_tree::rank(cells.clone());
+    assert!(values.is_sorted_by(|a, b| a < b));
+    for (cell, rank) in cells.into_iter().zip(ranks) {
+        assert_eq!(Some(cell).filter(|cell| !cell.is_nan()), (rank > 0).then(|| values[rank as usize - 1]));
+    }
 }
 
 #[test]

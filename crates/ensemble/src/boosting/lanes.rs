@@ -1,8 +1,8 @@
 //! Small trees applied to 64 rows at once, with each row's bins and node in one byte lane.
 
 use fearless_simd::{Select, Simd, SimdBase, dispatch, u8x64};
-use tamiz_core::{Features, simd};
-use tamiz_tree::{Layout, Side, Split, Tree};
+use tamiz_core::simd;
+use tamiz_tree::{Grove, Side, Split, Tree};
 
 use super::edges::{Edges, MISSING};
 use super::model::leaf_value;
@@ -11,9 +11,6 @@ pub(super) const LANES: usize = 64;
 
 /// Every split is applied to every row, which beats walking only while trees are small.
 const MAX_NODES: usize = 255;
-
-/// Picking out one cell costs about as much as converting this many in a run.
-const UNREAD_COLUMNS: usize = 8;
 
 #[derive(Debug)]
 struct Step {
@@ -34,7 +31,7 @@ enum Test {
 
 #[derive(Debug)]
 pub(super) struct LaneTrees {
-    /// The columns that some tree reads, each cut only where some tree cuts it.
+    /// The columns that some tree reads, by their place among the grove's. Each is cut only where some tree cuts it.
     columns: Vec<(usize, Edges)>,
     /// Each tree's splits, and a value for each of its nodes.
     trees: Vec<(Vec<Step>, Box<[f64; 256]>)>,
@@ -42,7 +39,8 @@ pub(super) struct LaneTrees {
 
 impl LaneTrees {
     /// `None` if a tree is too large, or a column has too many thresholds or levels for a byte.
-    pub(super) fn new(trees: &[Tree], layout: &Layout) -> Option<Self> {
+    pub(super) fn new(grove: &Grove) -> Option<Self> {
+        let (trees, layout) = (grove.trees(), grove.layout());
         let mut cuts = std::collections::BTreeMap::<usize, Vec<f64>>::new();
         for split in trees.iter().flat_map(Tree::splits) {
             let threshold = if let Split::Numeric { threshold, .. } = split { Some(threshold + 0.0) } else { None };
@@ -71,22 +69,16 @@ impl LaneTrees {
                 )
             })
         });
-        Some(Self { trees: trees.collect::<Option<_>>()?, columns })
+        let trees = trees.collect::<Option<_>>()?;
+        let placed = columns.into_iter().map(|(column, edges)| (grove.read_columns().place_of(column), edges));
+        Some(Self { trees, columns: placed.collect() })
     }
 
-    /// The columns that some tree reads, if they are few enough to be worth copying out of `x`.
-    pub(super) fn narrowed<'o>(&self, x: &Features<'_>) -> Option<Features<'o>> {
-        let is_worth_it = x.as_sparse().is_some() || self.columns.len() * UNREAD_COLUMNS < x.n_columns();
-        let columns = || self.columns.iter().map(|(column, _)| *column).collect::<Vec<_>>();
-        (is_worth_it && !self.columns.is_empty()).then(|| x.select_columns(&columns()))
-    }
-
-    /// Adds each tree in turn to its score, for up to 64 rows of `width` cells: all columns, or only those that are read.
+    /// Adds each tree in turn to its score, for up to 64 rows of the grove's `width` read columns.
     pub(super) fn add(&self, cells: &[f64], width: usize, bins: &mut Vec<[u8; LANES]>, scores: &mut [[f64; LANES]]) {
         bins.resize(self.columns.len(), [0; LANES]);
-        for (place, ((column, edges), bins)) in self.columns.iter().zip(&mut *bins).enumerate() {
-            let first = if width == self.columns.len() { place } else { *column };
-            edges.apply(&cells[first..], width, &mut bins[..cells.len() / width]);
+        for ((column, edges), bins) in self.columns.iter().zip(&mut *bins) {
+            edges.apply(&cells[*column..], width, &mut bins[..cells.len() / width]);
         }
         dispatch!(simd::level(), simd => for round in self.trees.chunks(scores.len()) {
             for ((steps, values), scores) in round.iter().zip(&mut *scores) {

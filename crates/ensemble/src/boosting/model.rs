@@ -87,7 +87,7 @@ impl BoostingModel {
         let finite = start.iter().all(|score| score.abs() <= 2e300)
             && column_gains.iter().all(|&gain| gain >= 0.0 && gain.is_finite());
         Error::require_stored(shaped && finite, "its trees and scores do not fit together")?;
-        Ok(Self { lanes: LaneTrees::new(trees.trees(), trees.layout()).map(Arc::new), stored: Arc::new(stored) })
+        Ok(Self { lanes: LaneTrees::new(trees).map(Arc::new), stored: Arc::new(stored) })
     }
 
     /// The settings that it was fitted with.
@@ -155,7 +155,7 @@ impl Model for BoostingModel {
             rows.with_min_len(WORK_PER_TASK).for_each(|(scores, out)| self.finish(scores.iter().copied(), out));
             return Ok(());
         };
-        let x = lanes.narrowed(x).unwrap_or_else(|| x.view());
+        let x = self.stored.trees.read_columns().of_rows(x);
         let blocks =
             out.par_chunks_mut(LANES * n_outputs).enumerate().with_min_len(WORK_PER_TASK.div_ceil(self.trees().len()));
         blocks.for_each_init(

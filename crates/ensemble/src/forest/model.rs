@@ -138,6 +138,10 @@ impl Model for ForestModel {
         self.grove.predict_batch(x, out)
     }
 
+    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
+        self.grove.predict_classes(x, out)
+    }
+
     fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
         self.grove.check(schema, has_classes)
     }

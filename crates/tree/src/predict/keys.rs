@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use fearless_simd::dispatch;
 use tamiz_core::{Features, simd};
 
+use super::ReadColumns;
 use crate::Layout;
 
 /// A column with more levels than this gets no bitmaps, and its splits are always left open.
@@ -35,18 +36,18 @@ pub(super) fn key(number: f64) -> i32 {
 /// How the cells of a row become keys.
 #[derive(Debug, Clone)]
 pub(super) struct KeyFormat {
-    pub(super) n_columns: usize,
-    /// A column's number fits in this many bits.
+    pub(super) columns: ReadColumns,
+    /// A column's place fits in this many bits.
     pub(super) column_bits: u32,
-    /// Each categorical column and its number of levels. Its key is the code, or that number for a missing cell.
+    /// Each categorical column's place and its number of levels. Its key is the code, or that number for a missing cell.
     categorical: Vec<(usize, u32)>,
 }
 
 impl KeyFormat {
-    pub(super) fn new(layout: &Layout) -> Self {
-        let categorical = layout.0.iter().enumerate().filter_map(|(column, n_levels)| Some((column, (*n_levels)?)));
-        let n_columns = layout.n_columns();
-        Self { n_columns, column_bits: n_columns.next_power_of_two().ilog2(), categorical: categorical.collect() }
+    pub(super) fn new(layout: &Layout, columns: ReadColumns) -> Self {
+        let categorical =
+            columns.iter().enumerate().filter_map(|(place, column)| Some((place, layout.n_levels(column)?)));
+        Self { categorical: categorical.collect(), column_bits: columns.len().next_power_of_two().ilog2(), columns }
     }
 
     /// Converts whole rows, and returns whether a numeric cell is missing.
@@ -55,7 +56,7 @@ impl KeyFormat {
         dispatch!(simd::level(), _ => {
             keys.iter_mut().zip(cells).for_each(|(slot, &cell)| *slot = key(cell));
             for &(column, n_levels) in &self.categorical {
-                for (slot, &code) in keys[column..].iter_mut().zip(&cells[column..]).step_by(self.n_columns) {
+                for (slot, &code) in keys[column..].iter_mut().zip(&cells[column..]).step_by(self.columns.len()) {
                     let place = if code.is_nan() { n_levels } else { n_levels.min(code as u32) };
                     *slot = if n_levels > MAX_BITMAP_LEVELS { ALWAYS_OPEN } else { place as i32 };
                 }
@@ -86,17 +87,18 @@ impl KeyBlock {
         BLOCK.with_borrow_mut(|block| {
             // With room for the second copy from the start, a first missing cell allocates nothing.
             block.keys.resize(2 << format.column_bits, 0);
-            block.keys.truncate(format.n_columns);
-            let has_gaps = format.convert(&cells[..format.n_columns], &mut block.keys);
+            block.keys.truncate(format.columns.len());
+            let has_gaps = format.columns.of_row(cells, |cells| format.convert(cells, &mut block.keys));
             block.arrange(format, 1, has_gaps);
             work(block);
         });
     }
 
+    /// `x` has only the format's columns.
     pub(super) fn fill(&mut self, format: &KeyFormat, x: &Features<'_>, first: usize, n_rows: usize) {
-        let rows_per_pass = CELLS_PER_PASS.div_ceil(format.n_columns).max(8).min(n_rows);
-        self.cells.resize(rows_per_pass * format.n_columns, 0.0);
-        self.keys.resize(n_rows * format.n_columns, 0);
+        let rows_per_pass = CELLS_PER_PASS.div_ceil(format.columns.len()).max(8).min(n_rows);
+        self.cells.resize(rows_per_pass * format.columns.len(), 0.0);
+        self.keys.resize(n_rows * format.columns.len(), 0);
         let mut has_gaps = false;
         for (pass, keys) in self.keys.chunks_mut(self.cells.len()).enumerate() {
             let cells = &mut self.cells[..keys.len()];
@@ -107,7 +109,7 @@ impl KeyBlock {
     }
 
     fn arrange(&mut self, format: &KeyFormat, n_rows: usize, has_gaps: bool) {
-        let (width, second_copy) = (format.n_columns, 1 << format.column_bits);
+        let (width, second_copy) = (format.columns.len(), 1 << format.column_bits);
         (self.stride, self.place_mask, self.column_bits) = (width, second_copy as u32 - 1, format.column_bits);
         if !has_gaps {
             return;

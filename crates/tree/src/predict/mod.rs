@@ -2,12 +2,16 @@
 //!
 //! | File | Job |
 //! |---|---|
+//! | `columns` | the columns that the trees read |
 //! | `keys` | cells as 32-bit integers of the same order |
 //! | `packed` | a tree as nodes of 8 bytes |
 //! | `walk` | many rows, or many trees, down to their leaves together |
+//! | `batch` | blocks of rows through all trees |
 //! | `sweep` | a lone small tree, column by column |
 //! | `stored` | the form that is saved |
 
+mod batch;
+mod columns;
 mod keys;
 mod packed;
 mod stored;
@@ -20,13 +24,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tamiz_core::{ColumnImportance, Error, Features, Model, Result, Row, Schema};
 
+pub use self::columns::ReadColumns;
 use self::keys::{KeyBlock, KeyFormat};
 use self::packed::PackedTree;
 use self::walk::{LANES, Walker};
 use crate::{Contents, Layout, Split, Tree};
-
-/// The keys and outputs of one block of rows stay in the second-level cache while every tree passes over them.
-const BLOCK_BYTES: usize = 384 << 10;
 
 /// Below this many rows, walking the trees together beats walking the rows together.
 const FEW_ROWS: usize = 8;
@@ -74,13 +76,14 @@ impl Grove {
             trees.iter().all(|tree| kind(tree) == kind(&trees[0])),
             "its trees are of different kinds",
         )?;
+        trees
+            .par_iter()
+            .map(|tree| check_tree(tree, &layout, n_outputs))
+            .find_first(Result::is_err)
+            .unwrap_or(Ok(()))?;
 
-        let format = KeyFormat::new(&layout);
-        let packed = trees.par_iter().map(|tree| {
-            check_tree(tree, &layout, n_outputs)?;
-            Ok(PackedTree::new(tree, &layout, &format, voting))
-        });
-        let packed = Arc::new(packed.collect::<Result<_>>()?);
+        let format = KeyFormat::new(&layout, ReadColumns::new(&trees, layout.n_columns()));
+        let packed = Arc::new(trees.par_iter().map(|tree| PackedTree::new(tree, &layout, &format, voting)).collect());
         Ok(Self { trees: Arc::new(trees), layout, n_outputs, voting, format, packed })
     }
 
@@ -92,6 +95,11 @@ impl Grove {
     /// The kinds of the columns that the trees read.
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// The columns that prediction needs.
+    pub fn read_columns(&self) -> &ReadColumns {
+        &self.format.columns
     }
 
     /// How the leaves are combined.
@@ -116,42 +124,10 @@ impl Grove {
         });
     }
 
-    /// [`add_row`](Self::add_row) for each row, in parallel, with `width` sums for each.
-    ///
-    /// # Panics
-    /// As for `add_row`, or if `sums` is for more rows than there are.
-    pub fn add_rows(&self, x: &Features<'_>, width: usize, sums: &mut [f64]) {
-        let n_rows = x.n_rows();
-        let fits_in_cache = (BLOCK_BYTES / (4 * self.layout.n_columns() + 8 * width)).max(FEW_ROWS);
-        let n_threads = if n_rows * self.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };
-        let block = n_rows.div_ceil(n_rows.div_ceil(fits_in_cache).next_multiple_of(n_threads).max(1)).max(FEW_ROWS);
-        sums.par_chunks_mut(block * width).enumerate().for_each_init(KeyBlock::default, |keys, (index, sums)| {
-            self.add_block(x, index * block, keys, width, sums)
-        });
-    }
-
     /// Where each tree's outputs start among `width` sums.
     fn turns(&self, width: usize) -> impl Iterator<Item = usize> {
         let step = self.n_outputs;
         std::iter::successors(Some(0), move |turn| Some(if turn + step < width { turn + step } else { 0 }))
-    }
-
-    /// Takes the rows from `first` on, tree by tree.
-    fn add_block(&self, x: &Features<'_>, first: usize, keys: &mut KeyBlock, width: usize, sums: &mut [f64]) {
-        let n_rows = sums.len() / width;
-        keys.fill(&self.format, x, first, n_rows);
-        let mut walker = Walker::default();
-        for ((tree, packed), turn) in self.trees.iter().zip(self.packed.iter()).zip(self.turns(width)) {
-            packed.warm_up(n_rows);
-            for (group, sums) in sums.chunks_mut(LANES * width).enumerate() {
-                let row_of = |lane: usize| group * LANES + lane;
-                let cell = |lane: usize, column: usize| x.cell(first + row_of(lane), column);
-                let leaves = walker.rows(keys, tree, packed, row_of(0), sums.len() / width, &cell);
-                for (lane, (&leaf, sums)) in leaves.iter().zip(sums.chunks_exact_mut(width)).enumerate() {
-                    self.add_votes(tree, packed, leaf, |column| cell(lane, column), &mut sums[turn..]);
-                }
-            }
-        }
     }
 
     fn lone_small_tree(&self) -> Option<&Tree> {
@@ -209,7 +185,13 @@ impl Model for Grove {
     }
 
     fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
-        let Some(tree) = self.lone_small_tree() else { return tamiz_core::decide_from_outputs(self, x, out) };
+        if x.n_rows() < FEW_ROWS {
+            return tamiz_core::decide_from_outputs(self, x, out);
+        }
+        let Some(tree) = self.lone_small_tree() else {
+            self.elect(x, out);
+            return Ok(());
+        };
         let class_of = |leaf: &Contents<'_>, out: &mut [u32]| {
             let mut probabilities = vec![0.0; self.n_outputs];
             leaf.for_each_vote(self.voting, |class, vote| probabilities[class] = vote);

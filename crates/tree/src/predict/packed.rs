@@ -20,7 +20,7 @@ const NOT_PACKED: i32 = i32::MAX;
 pub(super) struct PackedNode {
     /// An odd key, above which a row goes right; where a categorical split's bitmap starts; or a leaf's votes.
     pub(super) test: i32,
-    /// From the lowest bit up: the column, whether a missing number goes right, whether there is a bitmap, and the
+    /// From the lowest bit up: the column's place, whether a missing number goes right, whether there is a bitmap, and the
     /// left child. A leaf reads column 0, never goes right, and is its own left child.
     pub(super) link: u32,
 }
@@ -43,13 +43,13 @@ pub(super) struct PackedTree {
 impl PackedTree {
     /// `tree` must have been checked against `layout`.
     pub(super) fn new(tree: &Tree, layout: &Layout, format: &KeyFormat, voting: Voting) -> Self {
-        Self::pack(tree, layout, format.column_bits, voting)
+        Self::pack(tree, layout, format, voting)
             .unwrap_or_else(|| Self { nodes: vec![PackedNode { test: NOT_PACKED, link: 0 }], ..Self::default() })
     }
 
     /// `None` if some field would overflow.
-    fn pack(tree: &Tree, layout: &Layout, column_bits: u32, voting: Voting) -> Option<Self> {
-        let child_shift = column_bits + 2;
+    fn pack(tree: &Tree, layout: &Layout, format: &KeyFormat, voting: Voting) -> Option<Self> {
+        let (column_bits, child_shift) = (format.column_bits, format.column_bits + 2);
         if tree.n_nodes() > 1 << (u32::BITS - child_shift) {
             return None;
         }
@@ -60,7 +60,7 @@ impl PackedTree {
                 Role::Split(index) => {
                     let split = &tree.splits[index];
                     let (test, flags) = packed.pack_split(split, layout)?;
-                    (test, flags << column_bits | split.column() as u32, left_child(index))
+                    (test, flags << column_bits | format.columns.place_of(split.column()) as u32, left_child(index))
                 }
             };
             packed.nodes.push(PackedNode { test, link: (child as u32) << child_shift | fields });
@@ -72,15 +72,16 @@ impl PackedTree {
     /// The test and the two flags.
     #[inline]
     fn pack_split(&mut self, split: &Split, layout: &Layout) -> Option<(i32, u32)> {
-        if let Split::Numeric { threshold, missing, .. } = split {
-            return Some((key(*threshold) | 1, *missing as u32));
-        }
+        let (levels, missing) = match split {
+            Split::Numeric { threshold, missing, .. } => return Some((key(*threshold) | 1, *missing as u32)),
+            Split::Categorical { levels, missing, .. } => (levels, missing),
+        };
         let Some(n_levels @ ..=MAX_BITMAP_LEVELS) = layout.0[split.column()] else { return Some((ALWAYS_OPEN, 0)) };
         let start = self.bitmaps.len();
-        self.bitmaps.resize(start + n_levels as usize / 8 + 1, 0);
-        for place in 0..=n_levels {
-            let side = if place == n_levels { split.missing() } else { split.side(place.into()) };
-            self.bitmaps[start + place as usize / 8] |= u8::from(side == Side::Right) << (place % 8);
+        // Every bit starts as that of the levels that are not listed.
+        self.bitmaps.resize(start + n_levels as usize / 8 + 1, if levels.side == Side::Left { u8::MAX } else { 0 });
+        for place in levels.codes.iter().copied().chain((*missing == levels.side).then_some(n_levels)) {
+            self.bitmaps[start + place as usize / 8] ^= 1 << (place % 8);
         }
         // A negative test cannot equal a level's key, so the split is never taken for open.
         Some((!i32::try_from(start).ok()?, 0b10))

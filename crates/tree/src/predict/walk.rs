@@ -12,6 +12,9 @@ pub(super) const LANES: usize = 256;
 /// Levels descended between two removals of the finished walks, which step on the spot. From 3 to 5 time alike.
 const STEPS: usize = 4;
 
+/// Walks whose steps alternate, which is as many as the registers hold.
+const ABREAST: usize = 4;
+
 /// The exact cell in a lane's row and a column.
 type Cell<'a> = &'a dyn Fn(usize, usize) -> f64;
 
@@ -34,21 +37,20 @@ impl Default for Walker {
 }
 
 impl Walker {
-    /// The leaf of one tree for each of `n_rows` rows from `first` on.
+    /// The leaf of one tree for each of the listed rows.
     pub(super) fn rows(
         &mut self,
         keys: &KeyBlock,
         tree: &Tree,
         packed: &PackedTree,
-        first: usize,
-        n_rows: usize,
+        rows: &[u32],
         cell: Cell<'_>,
     ) -> &[i32] {
-        let (block, stride) = (&keys.keys[first * keys.stride..][..n_rows * keys.stride], keys.stride);
-        let lane = |lane: usize| (packed, &block[lane * stride..][..stride]);
+        let (block, stride) = (&keys.keys[..], keys.stride);
+        let lane = |lane: usize| (packed, &block[rows[lane] as usize * stride..][..stride]);
         match packed.bitmaps.is_empty() {
-            true => self.walk::<false>(keys, n_rows, lane, |_| tree, cell),
-            false => self.walk::<true>(keys, n_rows, lane, |_| tree, cell),
+            true => self.walk::<false>(keys, rows.len(), lane, |_| tree, cell),
+            false => self.walk::<true>(keys, rows.len(), lane, |_| tree, cell),
         }
     }
 
@@ -72,26 +74,35 @@ impl Walker {
         cell: Cell<'_>,
     ) -> &[i32] {
         let (place_mask, child_shift, bitmap_flag) = (block.place_mask, block.column_bits + 2, 2 << block.column_bits);
+        let step = |(tree, keys): (&PackedTree, &[i32]), Cursor { lane, node }| {
+            let PackedNode { test, link } = tree.nodes[node as usize];
+            let key = keys[(link & place_mask) as usize];
+            let mut goes_right = key > test;
+            if BITMAPS {
+                let has_bitmap = link & bitmap_flag != 0;
+                let byte = select_unpredictable(has_bitmap, (!test).wrapping_add(key >> 3), 0);
+                let bits = tree.bitmaps.get(byte as usize).copied().unwrap_or(0);
+                goes_right = select_unpredictable(has_bitmap, bits >> (key & 7) & 1 != 0, goes_right);
+            }
+            match key == test {
+                true => settle(plain_of(lane as usize), node, lane, cell),
+                false => (link >> child_shift) + u32::from(goes_right),
+            }
+        };
         self.cursors[..n_lanes].iter_mut().zip(0..).for_each(|(cursor, lane)| *cursor = Cursor { lane, node: 0 });
         let mut n_walking = n_lanes;
         while n_walking > 0 {
-            for _ in 0..STEPS {
-                for Cursor { lane, node } in &mut self.cursors[..n_walking] {
-                    let (tree, keys) = lane_of(*lane as usize);
-                    let PackedNode { test, link } = tree.nodes[*node as usize];
-                    let key = keys[(link & place_mask) as usize];
-                    let mut goes_right = key > test;
-                    if BITMAPS {
-                        let has_bitmap = link & bitmap_flag != 0;
-                        let byte = select_unpredictable(has_bitmap, (!test).wrapping_add(key >> 3), 0);
-                        let bits = tree.bitmaps.get(byte as usize).copied().unwrap_or(0);
-                        goes_right = select_unpredictable(has_bitmap, bits >> (key & 7) & 1 != 0, goes_right);
+            // The last group is filled up with copies of a walk.
+            let (n_padded, last) = (n_walking.next_multiple_of(ABREAST), self.cursors[n_walking - 1]);
+            self.cursors[n_walking..n_padded].fill(last);
+            for group in self.cursors[..n_padded].as_chunks_mut::<ABREAST>().0 {
+                let (own, mut cursors) = (group.map(|cursor| lane_of(cursor.lane as usize)), *group);
+                for _ in 0..STEPS {
+                    for at in 0..ABREAST {
+                        cursors[at].node = step(own[at], cursors[at]);
                     }
-                    *node = match key == test {
-                        true => settle(plain_of(*lane as usize), *node, *lane, cell),
-                        false => (link >> child_shift) + u32::from(goes_right),
-                    };
                 }
+                *group = cursors;
             }
             let mut n_kept = 0;
             for at in 0..n_walking {

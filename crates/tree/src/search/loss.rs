@@ -100,9 +100,25 @@ pub(super) struct Losses {
 }
 
 impl Losses {
+    /// The place of the lowest of the `cuts` whose loss, times `discount`, is at most `lowest`.
     #[inline]
-    pub(super) fn at(&self, cut: usize) -> f64 {
-        self.left[cut] + self.right[cut]
+    pub(super) fn lowest_cut_within(&self, rules: &Rules<'_>, cuts: &[i32], lowest: f64, discount: f64) -> usize {
+        dispatch!(rules.level, simd => {
+            let mut best = u64::MAX;
+            for (first, cuts) in (0..).step_by(64).zip(cuts.chunks(64)) {
+                let mut tied = 0;
+                for at in (0..cuts.len()).step_by(LANES) {
+                    let losses = load(simd, &self.left, first + at) + load(simd, &self.right, first + at);
+                    tied |= (losses * discount).simd_le(lowest).to_bitmask() << at;
+                }
+                tied &= u64::MAX >> (64 - cuts.len());
+                while tied != 0 {
+                    let at = tied.trailing_zeros() as usize;
+                    (best, tied) = (best.min((cuts[at] as u64) << 32 | (first + at) as u64), tied & (tied - 1));
+                }
+            }
+            best as u32 as usize
+        })
     }
 
     /// Scores every cut, and returns the lowest loss.

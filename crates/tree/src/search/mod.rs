@@ -8,7 +8,7 @@
 //! |---|---|
 //! | `node` | rows to channels and amounts |
 //! | `gather` | rows to ranks |
-//! | `condensed` | many entries as few, for columns of levels or of mostly zeros |
+//! | `condensed` | many entries as few: merged, or only those among some cuts |
 //! | `numeric`, `categorical` | one column to ranks in the order to be cut |
 //! | `scan` | the best cut of those ranks, by branch and bound |
 //! | `tally` | the amounts left of each of some cuts |

@@ -25,7 +25,7 @@ impl<A: Amount> Search<A> {
         (mut low, high): (i32, i32),
         generator: &mut Generator,
     ) {
-        let to_beat = self.loss_to_beat();
+        let (to_beat, usual) = (self.loss_to_beat(), rules.columns.columns[column as usize].usual);
         let ranks = &mut self.ranks[..node.amounts.len()];
         let has_gaps = low == MISSING;
         if has_gaps {
@@ -44,11 +44,11 @@ impl<A: Amount> Search<A> {
         }
 
         self.scanner.begin(to_beat);
-        self.scanner.scan(rules, node, ranks, Span { last: cuts.last.min(high - 1), ..cuts });
+        self.scanner.scan(rules, node, ranks, usual, Span { last: cuts.last.min(high - 1), ..cuts });
         let mut missing = None;
         if has_gaps {
             replace(ranks, MISSING, MISSING_RIGHT);
-            let better_right = self.scanner.scan(rules, node, ranks, cuts);
+            let better_right = self.scanner.scan(rules, node, ranks, usual, cuts);
             if !better_right {
                 replace(ranks, MISSING_RIGHT, MISSING);
             }

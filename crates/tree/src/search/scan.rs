@@ -3,11 +3,10 @@
 //! When there are few possible cuts, all are scored. Otherwise a coarse grid of them is, and concavity gives each gap of
 //! the grid a floor on the loss inside it. Only the gaps whose floor could beat the best cut are searched further.
 
-use fearless_simd::{Level, Simd, SimdBase, SimdMask, dispatch};
-
+use super::condensed::Condensed;
 use super::loss::Losses;
 use super::tally::{Entries, Table};
-use super::{Amount, NodeRows, PADDING, Rules};
+use super::{Amount, NodeRows, Rules};
 use crate::Side;
 
 /// Losses this close, relative to their size, are equal. It is a few hundred roundings.
@@ -15,6 +14,9 @@ const TIE: f64 = 1.0 / (1u64 << 44) as f64;
 
 /// Up to this many rows, each row's own rank is scored as a cut.
 const FEW_ROWS: usize = 48;
+
+/// Up to this many cuts are tallied for all rows as quickly as the rows of one rank are merged.
+const FEW_CUTS_TO_MERGE: i32 = 4;
 
 /// The grid has about one cut for this many entries in a channel, between these limits.
 const ENTRIES_PER_CUT: usize = 4;
@@ -28,7 +30,7 @@ pub(super) fn beats(loss: f64, other: f64) -> bool {
 }
 
 /// The cuts from `first` to `last`. Cut `r` sends left the ranks up to `r`.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Span {
     pub(super) first: i32,
     pub(super) last: i32,
@@ -45,10 +47,8 @@ pub(super) struct Cut {
 /// Cuts that are still to be searched, and the entries that they divide.
 #[derive(Default)]
 struct Window<A> {
-    cuts: (i32, i32),
-    ranks: Vec<i32>,
-    amounts: Vec<A>,
-    ends: Vec<u32>,
+    cuts: Span,
+    entries: Condensed<A>,
     /// Each channel's amount left of the window.
     base: Vec<f64>,
 }
@@ -80,12 +80,28 @@ impl<A: Amount> Scanner<A> {
     }
 
     /// Searches `cuts`, each of which leaves a row on both sides. Returns whether one is the new best.
+    /// `usual` is a rank that most rows are likely to have.
     #[inline]
-    pub(super) fn scan(&mut self, rules: &Rules<'_>, node: &NodeRows<A>, ranks: &[i32], mut cuts: Span) -> bool {
+    pub(super) fn scan(
+        &mut self,
+        rules: &Rules<'_>,
+        node: &NodeRows<A>,
+        ranks: &[i32],
+        usual: Option<i32>,
+        mut cuts: Span,
+    ) -> bool {
         if rules.min_leaf > 1 {
             cuts = self.leave_enough_rows(&ranks[..node.n_rows], rules.min_leaf, cuts);
         }
-        self.scan_entries(rules, node, Entries { ranks, amounts: &node.amounts, ends: &node.ends, base: &[] }, cuts)
+        let entries = Entries { ranks, amounts: &node.amounts, ends: &node.ends, base: &[] };
+        let Some(usual) = usual.filter(|_| node.n_rows > FEW_ROWS && cuts.last - cuts.first > FEW_CUTS_TO_MERGE) else {
+            return self.scan_entries(rules, node, entries, cuts);
+        };
+        let mut merged = self.spare.pop().unwrap_or_default();
+        merged.entries.take_merging(rules.level, entries, node.totals(), usual, &mut self.scratch);
+        let improved = self.scan_entries(rules, node, merged.entries.entries(&merged.entries.ranks), cuts);
+        self.spare.push(merged);
+        improved
     }
 
     /// [`scan`](Self::scan) without the limit on rows in a leaf, so that an entry can stand for many rows.
@@ -103,8 +119,8 @@ impl<A: Amount> Scanner<A> {
         }
         self.visit(rules, node, entries, cuts);
         while let Some(window) = self.pending.pop() {
-            let Window { cuts: (first, last), ranks, amounts, ends, base } = &window;
-            self.visit(rules, node, Entries { ranks, amounts, ends, base }, Span { first: *first, last: *last });
+            let entries = Entries { base: &window.base, ..window.entries.entries(&window.entries.ranks) };
+            self.visit(rules, node, entries, window.cuts);
             self.spare.push(window);
         }
         self.improved
@@ -131,7 +147,7 @@ impl<A: Amount> Scanner<A> {
             self.table.tally_on_grid(rules.level, entries, cuts, shift);
         }
         let lowest = self.losses.score(rules, &self.table, node.totals());
-        self.offer(lowest, node.totals());
+        self.offer(rules, lowest, node.totals());
         if shift > 0 {
             self.narrow(rules, node, entries);
         }
@@ -139,14 +155,11 @@ impl<A: Amount> Scanner<A> {
 
     /// Keeps the lowest cut of the table that ties with `lowest`, if it is the best so far.
     #[inline]
-    fn offer(&mut self, lowest: f64, totals: &[f64]) {
+    fn offer(&mut self, rules: &Rules<'_>, lowest: f64, totals: &[f64]) {
         if !self.could_win(lowest) {
             return;
         }
-        let tied = self.table.cuts().iter().enumerate().map(|(at, &rank)| {
-            if beats(lowest, self.losses.at(at)) { u64::MAX } else { (rank as u64) << 32 | at as u64 }
-        });
-        let at = tied.min().unwrap_or(0) as u32 as usize;
+        let at = self.losses.lowest_cut_within(rules, self.table.cuts(), lowest, 1.0 - TIE);
         let rank = self.table.cuts()[at];
         if self.best.is_none_or(|best| beats(lowest, best.loss) || rank < best.rank) {
             let excess_right: f64 = self.table.left_of(at).zip(totals).map(|(left, total)| total - 2.0 * left).sum();
@@ -179,10 +192,13 @@ impl<A: Amount> Scanner<A> {
             let inside = Span { first: self.table.cuts()[before] + 1, last: self.table.cuts()[after] - 1 };
 
             let mut window = self.spare.pop().unwrap_or_default();
-            window.fill(rules.level, entries, inside, &mut self.scratch);
+            window.entries.take_inside(rules.level, entries, inside, &mut self.scratch);
+            let ranks = &window.entries.ranks;
+            let (first, last) = ranks.iter().fold((i32::MAX, 0), |(low, high), &rank| (low.min(rank), high.max(rank)));
+            window.cuts = Span { first, last };
             window.base.clear();
             window.base.extend(self.table.left_of(before));
-            if window.ranks.is_empty() { &mut self.spare } else { &mut self.pending }.push(window);
+            if first > last { &mut self.spare } else { &mut self.pending }.push(window);
         }
     }
 }
@@ -192,40 +208,4 @@ impl<A: Amount> Scanner<A> {
 fn grid_shift(width: usize, grid: usize) -> u32 {
     let rough = (usize::BITS - width.leading_zeros()).saturating_sub(grid.ilog2());
     rough + u32::from(width > (grid - 1) << rough)
-}
-
-impl<A: Amount> Window<A> {
-    /// Takes the entries whose rank is in `inside`.
-    fn fill(&mut self, level: Level, entries: Entries<'_, A>, inside: Span, positions: &mut Vec<i32>) {
-        positions.resize(positions.len().max(entries.ranks.len() + 2 * PADDING), 0);
-        let n_inside = dispatch!(level, simd => positions_inside(simd, entries.ranks, inside, positions));
-        let positions = &positions[..n_inside];
-        self.ranks.clear();
-        self.ranks.extend(positions.iter().map(|&at| entries.ranks[at as usize]));
-        self.amounts.clear();
-        self.amounts.extend(positions.iter().map(|&at| entries.amounts[at as usize]));
-        self.ends.clear();
-        self.ends.extend(entries.ends.iter().map(|&end| positions.partition_point(|&at| (at as u32) < end) as u32));
-        self.cuts = self.ranks.iter().fold((i32::MAX, 0), |(low, high), &rank| (low.min(rank), high.max(rank)));
-    }
-}
-
-/// Writes the positions of the ranks that are in `inside`, and returns how many there are.
-#[inline(always)]
-fn positions_inside<S: Simd>(simd: S, ranks: &[i32], inside: Span, positions: &mut [i32]) -> usize {
-    let lanes = S::i32s::LEN;
-    let (mut here, mut n_inside) = (S::i32s::from_fn(simd, |lane| lane as i32), 0);
-    let mut chunks = ranks.chunks_exact(lanes);
-    for chunk in &mut chunks {
-        let ranks = S::i32s::from_slice(simd, chunk);
-        let keep = ranks.simd_ge(inside.first) & ranks.simd_le(inside.last);
-        here.compress(keep).store_slice(&mut positions[n_inside..][..lanes]);
-        n_inside += keep.to_bitmask().count_ones() as usize;
-        here += lanes as i32;
-    }
-    for (at, rank) in (ranks.len() - chunks.remainder().len()..).zip(chunks.remainder()) {
-        positions[n_inside] = at as i32;
-        n_inside += usize::from((inside.first..=inside.last).contains(rank));
-    }
-    n_inside
 }

@@ -1,0 +1,119 @@
+//! Many rows through all trees, a block of rows at a time.
+
+use rayon::prelude::*;
+use tamiz_core::{Features, most_likely};
+
+use super::keys::KeyBlock;
+use super::walk::{LANES, Walker};
+use super::{FEW_ROWS, Grove, WALKS_PER_TASK};
+
+/// The keys and outputs of one block of rows stay in the second-level cache while every tree passes over them.
+const BLOCK_BYTES: usize = 384 << 10;
+
+/// Trees between two looks at which rows' classes are beyond doubt.
+const TREES_PER_LOOK: usize = 6;
+
+/// Covers the rounding of a sum of votes, each of which is at most 1.
+const LEAD_ROUNDING: f64 = 1e-6;
+
+/// The rows of a batch, whole and as the columns that have keys.
+struct Batch<'a> {
+    grove: &'a Grove,
+    x: Features<'a>,
+    keyed: Features<'a>,
+    /// The sums of one row.
+    width: usize,
+    block_rows: usize,
+}
+
+#[derive(Default)]
+struct Block {
+    keys: KeyBlock,
+    walker: Walker,
+    /// The rows that still go through the trees.
+    open: Vec<u32>,
+}
+
+impl Grove {
+    /// [`add_row`](Self::add_row) for each row, in parallel, with `width` sums for each.
+    ///
+    /// # Panics
+    /// As for `add_row`, or if `sums` is for more rows than there are.
+    pub fn add_rows(&self, x: &Features<'_>, width: usize, sums: &mut [f64]) {
+        let batch = Batch::new(self, x, width);
+        let blocks = sums.par_chunks_mut(batch.block_rows * width).enumerate();
+        blocks.for_each_init(Block::default, |block, (index, sums)| batch.add(index, block, sums, false));
+    }
+
+    /// Each row's likeliest class. A row leaves once the trees to come could not change that.
+    pub(super) fn elect(&self, x: &Features<'_>, classes: &mut [u32]) {
+        let batch = Batch::new(self, x, self.n_outputs);
+        let blocks = classes.par_chunks_mut(batch.block_rows).enumerate();
+        blocks.for_each_init(<(Block, Vec<f64>)>::default, |(block, sums), (index, classes)| {
+            sums.clear();
+            sums.resize(classes.len() * batch.width, 0.0);
+            batch.add(index, block, sums, true);
+            self.average(sums);
+            classes
+                .iter_mut()
+                .zip(sums.chunks_exact(batch.width))
+                .for_each(|(class, own)| *class = most_likely(own) as u32);
+        });
+    }
+}
+
+impl<'a> Batch<'a> {
+    fn new(grove: &'a Grove, x: &'a Features<'_>, width: usize) -> Self {
+        let (n_rows, keyed) = (x.n_rows(), grove.format.columns.of_rows(x));
+        let fits_in_cache = (BLOCK_BYTES / (4 * keyed.n_columns() + 8 * width)).max(FEW_ROWS);
+        let n_threads = if n_rows * grove.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };
+        let n_blocks = n_rows.div_ceil(fits_in_cache).next_multiple_of(n_threads).max(1);
+        Self { grove, x: x.view(), keyed, width, block_rows: n_rows.div_ceil(n_blocks).max(FEW_ROWS) }
+    }
+
+    /// Takes the rows of one block, tree by tree.
+    fn add(&self, index: usize, Block { keys, walker, open }: &mut Block, sums: &mut [f64], only_to_elect: bool) {
+        let (grove, width, first) = (self.grove, self.width, index * self.block_rows);
+        keys.fill(&grove.format, &self.keyed, first, sums.len() / width);
+        open.clear();
+        open.extend(0..(sums.len() / width) as u32);
+        for (n_done, ((tree, packed), turn)) in
+            grove.trees.iter().zip(grove.packed.iter()).zip(grove.turns(width)).enumerate()
+        {
+            let n_to_come = grove.trees.len() - n_done;
+            if only_to_elect && n_done > n_to_come && n_done.is_multiple_of(TREES_PER_LOOK) {
+                let doubt = n_to_come as f64 + LEAD_ROUNDING * grove.trees.len() as f64;
+                keep_if(open, |row| lead(&sums[row * width..][..width]) <= doubt);
+            }
+            packed.warm_up(open.len());
+            for rows in open.chunks(LANES) {
+                let cell = |lane: usize, column: usize| self.x.cell(first + rows[lane] as usize, column);
+                for (lane, (&leaf, &row)) in walker.rows(keys, tree, packed, rows, &cell).iter().zip(rows).enumerate() {
+                    let sums = &mut sums[row as usize * width + turn..];
+                    grove.add_votes(tree, packed, leaf, |column| cell(lane, column), sums);
+                }
+            }
+        }
+    }
+}
+
+/// How far the highest sum is above the next.
+#[inline]
+fn lead(sums: &[f64]) -> f64 {
+    let (mut highest, mut next) = (0.0, 0.0);
+    for &sum in sums {
+        let (lower, higher) = (if sum < highest { sum } else { highest }, if sum > highest { sum } else { highest });
+        (highest, next) = (higher, if lower > next { lower } else { next });
+    }
+    highest - next
+}
+
+/// `retain`, without a branch to guess.
+fn keep_if(rows: &mut Vec<u32>, wanted: impl Fn(usize) -> bool) {
+    let mut n_kept = 0;
+    for at in 0..rows.len() {
+        rows[n_kept] = rows[at];
+        n_kept += usize::from(wanted(rows[at] as usize));
+    }
+    rows.truncate(n_kept);
+}
