@@ -10,13 +10,16 @@ use crate::contest::{Event, Family, Variant};
 use crate::sources::{Problem, SEED, Source};
 
 const TEST_SHARE: f64 = 0.2;
+const ROWS_FOR_LARGE_BATCH: f64 = 10_000.0;
 const CSV_BYTES: usize = 100_000_000;
 
 /// A folder with `train.x`, `train.y`, `test.x` and `test.y`: row-major `f32` and `u32`, little-endian.
-/// Sparse rows have `.starts` and `.columns` files too, and the reader's family has `table.csv`.
+/// Sparse rows have `.starts` and `.columns` files too, the reader's family has `table.csv`, and programs get
+/// `train.csv` and `test.csv`.
 pub(crate) struct Arrays {
     pub(crate) folder: TempDir,
     pub(crate) n_rows: usize,
+    pub(crate) n_training_rows: usize,
     pub(crate) n_columns: usize,
 }
 
@@ -34,10 +37,13 @@ impl Arrays {
         if !takes_it {
             return Ok(None);
         }
-        let (folder, (train, test)) = (tempfile::tempdir()?, data.split(TEST_SHARE, SEED)?);
+        let beyond_training = 1.0 - ROWS_FOR_LARGE_BATCH / data.n_rows() as f64;
+        let test_share = if variant == Variant::LargeBatch { beyond_training } else { TEST_SHARE };
+        let (folder, (train, test)) = (tempfile::tempdir()?, data.split(test_share, SEED)?);
         if family == Family::Csv {
             fs::write(folder.path().join("table.csv"), csv(source, &data)?)?;
         }
+        let n_training_rows = train.n_rows();
         let scaler = family.wants_standardised().then(|| StandardScaler::new().fit(&train)).transpose()?;
         for (name, part) in [("train", train), ("test", test)] {
             let write = |kind: &str, words: &mut dyn Iterator<Item = u32>| {
@@ -46,6 +52,9 @@ impl Arrays {
                     words.flat_map(u32::to_le_bytes).collect::<Vec<u8>>(),
                 )
             };
+            if variant == Variant::Program {
+                fs::write(folder.path().join(format!("{name}.csv")), labelled_csv(&part))?;
+            }
             let single = |cell: &f64| (*cell as f32).to_bits();
             let amounts = part
                 .labels()
@@ -66,8 +75,18 @@ impl Arrays {
                 (None, None) => write("x", &mut part.features().to_array().iter().map(single))?,
             }
         }
-        Ok(Some(Self { folder, n_rows: data.n_rows(), n_columns: data.features().n_columns() }))
+        Ok(Some(Self { folder, n_rows: data.n_rows(), n_training_rows, n_columns: data.features().n_columns() }))
     }
+}
+
+/// The columns are `x0`, `x1` and so on, and then `y`.
+fn labelled_csv(data: &Problem) -> String {
+    let x = data.features().to_array();
+    let mut text = (0..x.ncols()).map(|column| format!("x{column},")).collect::<String>() + "y\n";
+    for (row, label) in x.outer_iter().zip(data.labels()) {
+        text.extend(row.iter().map(|&cell| format!("{},", cell as f32)).chain([format!("{label}\n")]));
+    }
+    text
 }
 
 /// The source's own cells, with its rows repeated up to the size.

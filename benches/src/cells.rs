@@ -10,27 +10,31 @@ use tamiz::text::significant;
 
 use crate::Stage;
 use crate::arrays::Arrays;
-use crate::contest::{Event, Family, Measures, Variant};
+use crate::contest::{Event, Family, Measures, Outcome, STOPPED, Variant};
+use crate::report::{Time, raced};
 
 /// Each family with its cells. A cell is a dataset, and then any variant, `1-thread` or `avx2`.
 const CELLS: [(&str, &str); 11] = [
     (
         "forest",
-        "tiny, medium, generated, wide, sms_spam, mostly_zeros, heavy_tails, rare_class, duplicates, sorted, 100_classes, gaps, \
-         adult categories, medium regression, medium entropy, medium weights, medium out-of-bag, medium importances, medium f64, \
-         medium column-major, medium table, medium batches10, medium batches1000, medium 1-thread, medium avx2",
+        "tiny, medium, generated, long, wide, sms_spam, mostly_zeros, heavy_tails, rare_class, duplicates, sorted, 100_classes, \
+         gaps, adult categories, medium regression, medium entropy, medium weights, medium out-of-bag, medium importances, \
+         medium f64, medium column-major, medium table, medium batches1, medium batches10, medium batches1000, \
+         medium_and_million large-batch, medium saved, medium program, medium 1-thread, medium avx2",
     ),
-    ("extra-trees", "medium"),
+    ("extra-trees", "medium, medium regression"),
     ("tree", "medium, generated, medium regression, medium pruning"),
     (
         "boosting",
-        "tiny, medium, long, wide, sms_spam, mostly_zeros, rare_class, 100_classes, gaps, adult categories, medium regression, \
-         medium weights, medium table, medium batches10, medium 1-thread, medium avx2",
+        "tiny, medium, long, wide, sms_spam, mostly_zeros, heavy_tails, rare_class, duplicates, sorted, 100_classes, gaps, \
+         adult categories, medium regression, medium weights, medium column-major, medium table, medium batches10, \
+         medium_and_million large-batch, medium saved, generated program, medium 1-thread, medium avx2",
     ),
     (
         "knn",
-        "tiny, medium, few_columns, wide, sms_spam, mostly_zeros, heavy_tails, duplicates, medium k1, medium k100, medium cosine, \
-         medium minkowski, medium regression, medium pipeline, medium f64, medium batches10, medium 1-thread, medium avx2",
+        "tiny, medium, few_columns, wide, sms_spam, mostly_zeros, heavy_tails, duplicates, sorted, medium k1, medium k100, \
+         medium cosine, medium minkowski, medium regression, medium pipeline, medium f64, medium batches1, medium batches10, \
+         medium_and_million large-batch, medium saved, medium 1-thread, medium avx2",
     ),
     ("knn-manhattan", "medium"),
     ("knn-chebyshev", "medium"),
@@ -40,26 +44,29 @@ const CELLS: [(&str, &str); 11] = [
     ("bayes", "tiny, long"),
 ];
 
-type Time = (&'static str, fn(&Measures) -> f64);
+/// A peer that is stopped on one of these is not tried again in that family on as many rows.
+const QUALIFYING: [&str; 2] = ["medium", "generated"];
 
 /// A fit of neighbours only stores them, so it is judged together with the search.
-fn times(family: &str) -> &'static [Time] {
+fn times(family: &str) -> &'static [(&'static str, Time)] {
     match family.starts_with("knn") {
         true => &[("fit + predict", |own| own.fit + own.predict)],
         false => &[("fit", |own| own.fit), ("predict", |own| own.predict)],
     }
 }
 
+/// For each family and time, the ratio of each cell.
+type Ratios = BTreeMap<String, Vec<(String, f64)>>;
+
 pub(crate) fn run(stage: &Stage<'_>, threads: usize, only: &[String], chart: Option<&Path>) -> Result<()> {
     println!(
-        "| Cell | Fit ms | Ratio | Predict ms | Ratio | One row µs | Ratio | Fastest peer | Accuracy | Its accuracy |"
+        "| Cell | Fit ms | Ratio | Predict ms | Ratio | One row µs | Ratio | Fastest peers | Accuracy | Its accuracy |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|---|--:|--:|");
-    let mut ratios = BTreeMap::<String, Vec<(String, f64)>>::new();
+    let (mut ratios, mut too_slow) = (Ratios::new(), Vec::<(&str, &str, usize)>::new());
+    let is_wanted = |name: String| only.is_empty() || only.iter().any(|word| name.contains(word));
     let cells = CELLS.iter().flat_map(|(family, cells)| cells.split(", ").map(move |cell| (*family, cell)));
-    for (family, cell) in cells
-        .filter(|(family, cell)| only.is_empty() || only.iter().any(|word| format!("{family} {cell}").contains(word)))
-    {
+    for (family, cell) in cells.filter(|(family, cell)| is_wanted(format!("{family} {cell}"))) {
         let (data, change) = cell.split_once(' ').unwrap_or((cell, "plain"));
         let event = Event {
             family: Family::from_str(family, false).map_err(|error| anyhow!(error))?,
@@ -72,41 +79,52 @@ pub(crate) fn run(stage: &Stage<'_>, threads: usize, only: &[String], chart: Opt
             println!("| {family} {cell} | needs --data | | | | | | | | |");
             continue;
         };
-        let results = stage.race(event, &arrays)?;
-        let ours = results[0].1.as_ref().map_err(|reason| anyhow!("{family} {cell} {reason}"))?;
-        let peers = results[1..]
-            .iter()
-            .filter(|(name, _)| *name != "CatBoost")
-            .filter_map(|(name, own)| Some((*name, own.as_ref().ok()?)));
-        let fastest = |time: fn(&Measures) -> f64| peers.clone().min_by(|a, b| time(a.1).total_cmp(&time(b.1)));
-        let ratio = |time: fn(&Measures) -> f64| fastest(time).map(|(_, peer)| time(peer) / time(ours));
-        let shown = |time, unit: f64| {
-            let ratio = ratio(time).map_or(String::new(), |ratio| significant(ratio, 2));
-            format!(" {} | {ratio} |", significant(time(ours) * unit, 3))
-        };
-
-        print!("| {family} {cell} |");
-        for &(name, time) in times(family) {
-            print!("{}", shown(time, 1e3));
-            ratios
-                .entry(format!("{family} {name}"))
-                .or_default()
-                .extend(ratio(time).map(|ratio| (cell.to_owned(), ratio)));
+        let n_trained = arrays.n_training_rows;
+        let left_out = too_slow.iter().filter(|&&(own, _, n_rows)| own == family && n_rows <= n_trained);
+        let results = stage.race(event, &arrays, &left_out.map(|(_, peer, _)| peer.to_string()).collect::<Vec<_>>())?;
+        for (peer, reason) in results.iter().filter_map(|(peer, outcome)| Some((*peer, outcome.as_ref().err()?))) {
+            eprintln!("{family} {cell}: {peer} {reason}");
+            too_slow.extend(
+                (QUALIFYING.contains(&cell) && reason.starts_with(STOPPED)).then_some((family, peer, n_trained)),
+            );
         }
-        let (rival, padding) = (fastest(times(family)[0].1), " | |".repeat(2 - times(family).len()));
-        let [own, theirs] = [Some(ours), rival.map(|rival| rival.1)]
-            .map(|own| own.and_then(|own| own.accuracy).map_or(String::new(), |own| format!("{own:.3}")));
-        println!(
-            "{padding}{} {} | {own} | {theirs} |",
-            shown(|own| own.one_row, 1e6),
-            rival.map_or("", |rival| rival.0)
-        );
+        print_row(family, cell, event.variant, &results, &mut ratios)?;
     }
     summarise(ratios, chart)
 }
 
+fn print_row(
+    family: &str,
+    cell: &str,
+    variant: Variant,
+    results: &[(&str, Outcome)],
+    ratios: &mut Ratios,
+) -> Result<()> {
+    let ours = results[0].1.as_ref().map_err(|reason| anyhow!("{family} {cell} {reason}"))?;
+    let fastest = |time: Time| raced(results).min_by(|a, b| time(a.1).total_cmp(&time(b.1)));
+    let ratio = |time: Time| fastest(time).map(|(_, peer)| time(peer) / time(ours));
+    let shown = |time: Time, unit: f64| {
+        [significant(time(ours) * unit, 3), ratio(time).map_or(String::new(), |ratio| significant(ratio, 2))]
+    };
+    let (mut columns, mut rivals) = (vec![format!("{family} {cell}")], Vec::new());
+    for &(name, time) in times(family) {
+        columns.extend(shown(time, 1e3));
+        rivals.extend(fastest(time));
+        ratios.entry(format!("{family} {name}")).or_default().extend(ratio(time).map(|ratio| (cell.to_owned(), ratio)));
+    }
+    columns.resize(5, String::new());
+    let has_single_rows = !matches!(variant, Variant::Saved | Variant::Program);
+    columns.extend(if has_single_rows { shown(|own| own.one_row, 1e6) } else { Default::default() });
+    rivals.dedup_by_key(|(name, _)| *name);
+    columns.push(rivals.iter().map(|(name, _)| *name).collect::<Vec<_>>().join("; "));
+    let accuracy = |own: Option<&Measures>| own?.accuracy.map(|share| format!("{share:.3}"));
+    columns.extend([Some(ours), rivals.first().map(|rival| rival.1)].map(|own| accuracy(own).unwrap_or_default()));
+    println!("| {} |", columns.join(" | "));
+    Ok(())
+}
+
 /// For each family of many cells: the geometric mean, and a picture.
-fn summarise(ratios: BTreeMap<String, Vec<(String, f64)>>, chart: Option<&Path>) -> Result<()> {
+fn summarise(ratios: Ratios, chart: Option<&Path>) -> Result<()> {
     const MANY_CELLS: usize = 5;
     const LONGEST_BAR: f64 = 10.0;
     let mut pictures = Vec::new();

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::arrays::Arrays;
-use crate::own;
+use crate::{own, peers, process};
 
 /// A model with fixed settings, which every entrant knows by name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -74,8 +74,15 @@ pub(crate) enum Variant {
     F64,
     ColumnMajor,
     Table,
+    Batches1,
     Batches10,
     Batches1000,
+    /// All but 10,000 rows are held out
+    LargeBatch,
+    /// "Fit" includes saving the model to bytes, and "predict" loading it
+    Saved,
+    /// Both are processes, from start to exit, with CSV files and a model file
+    Program,
 }
 
 /// What is timed, and how.
@@ -111,6 +118,7 @@ impl Family {
 /// What a worker prints, as one line of JSON. Times are in seconds.
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Measures {
+    /// Infinite for an entrant that only predicts.
     pub(crate) fit: f64,
     pub(crate) predict: f64,
     pub(crate) one_row: f64,
@@ -123,6 +131,9 @@ pub(crate) struct Measures {
 /// The measures, or why there are none.
 pub(crate) type Outcome = Result<Measures, String>;
 
+/// How the reason starts if a peer took too long.
+pub(crate) const STOPPED: &str = "stopped";
+
 pub(crate) struct Entrant {
     pub(crate) name: &'static str,
     /// The program and its first argument.
@@ -130,7 +141,11 @@ pub(crate) struct Entrant {
 }
 
 impl Entrant {
-    pub(crate) fn own() -> Result<Self> {
+    pub(crate) fn own(event: Event) -> Result<Self> {
+        if event.variant == Variant::Program {
+            let build = ["build", "--quiet", "--release", "--package", "tamiz-cli"];
+            process::run(Command::new(env!("CARGO")).args(build).current_dir(process::root()))?;
+        }
         Ok(Self { name: own::NAME, command: [std::env::current_exe()?.into(), own::WORKER_FLAG.into()] })
     }
 
@@ -156,15 +171,17 @@ impl Entrant {
         // These can hold a peer's linear algebra to an older CPU.
         command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
         command.envs(AVX2.into_iter().filter(|_| avx2));
+        command.env("RUST_PEERS", peers::rust_program());
         let mut child = command.stdout(File::create(&printed)?).stderr(File::create(&complaints)?).spawn()?;
 
         let start = Instant::now();
         let status = loop {
             match (child.try_wait()?, limit) {
                 (Some(status), _) => break status,
-                (None, Some(limit)) if start.elapsed() > limit => {
+                // A worker prints once it has fitted and predicted, after which it only repeats itself for a few seconds.
+                (None, Some(limit)) if start.elapsed() > limit && fs::metadata(&printed)?.len() == 0 => {
                     child.kill().and_then(|()| child.wait())?;
-                    return Ok(Err(format!("stopped after {} s", limit.as_secs())));
+                    return Ok(Err(format!("{STOPPED} after {} s", limit.as_secs())));
                 }
                 (None, _) => std::thread::sleep(Duration::from_millis(100)),
             }
@@ -173,8 +190,11 @@ impl Entrant {
         if !status.success() {
             return Ok(Err(format!("failed: {}", last_line(&complaints)?)));
         }
-        serde_json::from_str(&last_line(&printed)?)
-            .map(Ok)
-            .with_context(|| format!("{} printed no measures", self.name))
+        let measures: Measures = serde_json::from_str(&last_line(&printed)?)
+            .with_context(|| format!("{} printed no measures", self.name))?;
+        Ok(Ok(Measures {
+            fit: if self.name == peers::ONLY_PREDICTS { f64::INFINITY } else { measures.fit },
+            ..measures
+        }))
     }
 }

@@ -64,7 +64,7 @@ struct Options {
     #[arg(long, value_name = "N")]
     threads: Option<std::num::NonZeroUsize>,
 
-    /// Seconds after which a peer is stopped on one dataset
+    /// A peer is stopped if one fit and predict take this many seconds more than five times ours
     #[arg(long, value_name = "SECONDS", default_value_t = 90)]
     limit: u64,
 }
@@ -87,13 +87,16 @@ fn main() -> Result<()> {
             let Some(arrays) = Arrays::write(source, event)? else { continue };
             report.add(
                 &format!("{} ({} x {})", source.name, arrays.n_rows, arrays.n_columns),
-                &stage.race(event, &arrays)?,
+                &stage.race(event, &arrays, &[])?,
             );
         }
         report.finish();
     }
     Ok(())
 }
+
+/// A peer may take this many times as long as tamiz, besides `--limit`.
+const PATIENCE: f64 = 5.0;
 
 /// The datasets and the rules of one run.
 struct Stage<'a> {
@@ -102,12 +105,14 @@ struct Stage<'a> {
 }
 
 impl Stage<'_> {
-    /// Each entrant's result, with ours first.
-    fn race(&self, event: Event, arrays: &Arrays) -> Result<Vec<(&'static str, Outcome)>> {
-        let peers = if self.options.peers { peers::install(event, &self.options.without)? } else { Vec::new() };
-        let limit = Duration::from_secs(self.options.limit);
-        let entrants =
-            std::iter::once((Entrant::own()?, None)).chain(peers.into_iter().map(|peer| (peer, Some(limit))));
-        entrants.map(|(entrant, limit)| Ok((entrant.name, entrant.run(event, arrays, limit)?))).collect()
+    /// Each entrant's result, with ours first. The peers that are `left_out` join those of `--without`.
+    fn race(&self, event: Event, arrays: &Arrays, left_out: &[String]) -> Result<Vec<(&'static str, Outcome)>> {
+        let without = [&self.options.without[..], left_out].concat();
+        let peers = if self.options.peers { peers::install(event, &without)? } else { Vec::new() };
+        let ours = Entrant::own(event)?.run(event, arrays, None)?;
+        let own_seconds = ours.as_ref().map_or(0.0, |own| own.fit + own.predict);
+        let limit = Duration::from_secs(self.options.limit) + Duration::from_secs_f64(PATIENCE * own_seconds);
+        let results = peers.iter().map(|peer| Ok((peer.name, peer.run(event, arrays, Some(limit))?)));
+        std::iter::once(Ok((own::NAME, ours))).chain(results).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! The worker that times tamiz, through its public API.
 
 use std::hint::black_box;
+use std::process::Command;
 
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
@@ -33,6 +34,8 @@ pub(crate) fn work(trial: &Trial) -> Result<()> {
         (Family::MinMaxScaler, _) => return time_scaler(trial, &MinMaxScaler::new()),
         (Family::RobustScaler, _) => return time_scaler(trial, &RobustScaler::new()),
         (Family::Csv, _) => return time_reader(trial),
+        (_, Variant::Program) => return time_program(trial),
+        (_, Variant::Saved) => return time_saved(trial, &learner(family, variant)),
         (_, Variant::Regression) => return time::<Values>(trial, variant, &learner(family, variant)),
         (Family::Bayes, _) => AnyLearner::new(GaussianNb::new()),
         (Family::BayesText, _) => AnyLearner::new(MultinomialNb::new()),
@@ -136,6 +139,7 @@ fn time<O: Words>(trial: &Trial, variant: Variant, learner: &AnyLearner<<O as Ou
         (0..n_rows).collect::<Vec<_>>().chunks(size).map(|rows| test.select(rows)).collect::<tamiz::Result<Vec<_>>>()
     };
     let batches = match variant {
+        Variant::Batches1 => in_batches(1, test.n_rows())?,
         Variant::Batches10 => in_batches(10, test.n_rows())?,
         Variant::Batches1000 => in_batches(1000, test.n_rows())?,
         _ => Vec::new(),
@@ -177,6 +181,35 @@ fn time<O: Words>(trial: &Trial, variant: Variant, learner: &AnyLearner<<O as Ou
             let loss = O::dataset(&test, &trial.test.y).and_then(|test| evaluate(model, &test)?.score(Score::LogLoss));
             (model.to_bytes().ok().map(|bytes| bytes.len()), loss.ok())
         },
+    );
+    Ok(())
+}
+
+fn time_saved(trial: &Trial, learner: &AnyLearner) -> Result<()> {
+    let (train, test) = (features(trial, &trial.train, Variant::Plain)?, features(trial, &trial.test, Variant::Plain)?);
+    let fit = || anyhow::Ok(learner.fit(&Dataset::new(&train, &trial.train.y)?)?.to_bytes()?);
+    let predict = |bytes: &[u8]| anyhow::Ok(AnyClassifier::<u32>::from_bytes(bytes)?.predict(&test)?);
+    trial.run(
+        || fit().expect("the data is valid"),
+        |bytes| predict(bytes).expect("the model is whole"),
+        |_, _| 0,
+        |bytes| (Some(bytes.len()), None),
+    );
+    Ok(())
+}
+
+fn time_program(trial: &Trial) -> Result<()> {
+    let program = std::env::current_exe()?.with_file_name("tamiz");
+    let run = |arguments: &[&str]| {
+        let output = Command::new(&program).args(arguments).current_dir(&trial.folder).output().expect("it is built");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    };
+    trial.run(
+        || run(&["fit", "train.csv", "--target", "y", "--model", &trial.family, "--out", "model"]),
+        |_| run(&["predict", "model", "test.csv"]).lines().filter_map(|label| label.parse().ok()).collect(),
+        |_, _| 0,
+        |_| (None, None),
     );
     Ok(())
 }

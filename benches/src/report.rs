@@ -4,7 +4,7 @@ use tamiz::text::{printable, significant};
 
 use crate::contest::{Event, Measures, Outcome, name_of};
 
-type Time = fn(&Measures) -> f64;
+pub(crate) type Time = fn(&Measures) -> f64;
 
 const TIMES: [(&str, Time); 4] = [
     ("fit", |m| m.fit),
@@ -43,8 +43,8 @@ impl Report {
             let data = &if at == 0 { printable(data) } else { String::new() };
             match outcome {
                 Ok(m) => {
-                    let [fit, predict, one_row] =
-                        [m.fit * 1e3, m.predict * 1e3, m.one_row * 1e6].map(|time| significant(time, 3));
+                    let [fit, predict, one_row] = [m.fit * 1e3, m.predict * 1e3, m.one_row * 1e6]
+                        .map(|time| if time.is_finite() { significant(time, 3) } else { "n/a".to_owned() });
                     let (peak, size, accuracy) = (
                         megabytes(m.peak_bytes),
                         megabytes(m.model_bytes),
@@ -65,12 +65,7 @@ impl Report {
                 Err(reason) => print_row([data, name, &printable(reason), "", "", "", "", "", ""]),
             }
         }
-        // CatBoost's trees have another shape, so it is listed but not raced.
-        let peers: Vec<&Measures> = results[1..]
-            .iter()
-            .filter(|(name, _)| *name != "CatBoost")
-            .filter_map(|(_, outcome)| outcome.as_ref().ok())
-            .collect();
+        let peers: Vec<&Measures> = raced(results).map(|(_, measures)| measures).collect();
         if let (Ok(ours), false) = (&results[0].1, peers.is_empty()) {
             let ratios =
                 TIMES.map(|(_, time)| peers.iter().map(|peer| time(peer)).fold(f64::INFINITY, f64::min) / time(ours));
@@ -91,6 +86,14 @@ impl Report {
         }
         println!();
     }
+}
+
+/// The peers that finished. CatBoost's trees have another shape, so it is listed but not raced.
+pub(crate) fn raced<'a>(results: &'a [(&'a str, Outcome)]) -> impl Iterator<Item = (&'a str, &'a Measures)> + Clone {
+    results[1..]
+        .iter()
+        .filter(|(name, _)| *name != "CatBoost")
+        .filter_map(|(name, own)| Some((*name, own.as_ref().ok()?)))
 }
 
 fn print_row([data, entrant, measures @ ..]: [&str; 9]) {

@@ -70,10 +70,11 @@ fn with_cells(change: impl Fn(f64, &mut random::Generator) -> f64) -> Result<Pro
 }
 
 type Shape = (&'static str, fn() -> Result<Problem>);
-const SHAPES: [Shape; 13] = [
+const SHAPES: [Shape; 14] = [
     ("generated_million", || Ok(hard(1_000_000, 28).generate(SEED)?)),
     ("tiny", || numbers(&datasets::iris())),
     ("medium", || Ok(hard(10_000, 20).generate(SEED)?)),
+    ("medium_and_million", || Ok(hard(1_010_000, 20).generate(SEED)?)),
     ("long", || Ok(hard(2_000_000, 20).generate(SEED)?)),
     ("wide", || Ok(datasets::Problem::new(500, 20_000).generate(SEED)?)),
     ("100_classes", || Ok(datasets::Problem::new(10_000, 20).n_classes(100).separation(2.0).generate(SEED)?)),

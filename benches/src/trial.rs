@@ -27,7 +27,6 @@ pub(crate) struct Trial {
     pub(crate) entrant: String,
     pub(crate) family: String,
     pub(crate) variant: String,
-    #[allow(dead_code, reason = "only a worker that reads a table needs it")]
     pub(crate) folder: PathBuf,
     pub(crate) n_columns: usize,
     pub(crate) train: Part,
@@ -75,9 +74,9 @@ impl Trial {
         let resident = fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| memory("VmRSS:"));
         let (model, first_fit) = timed(&fit);
         let peak_bytes = resident.zip(memory("VmHWM:")).map(|(before, peak)| peak.saturating_sub(before));
-        let fit = fastest(first_fit, &fit);
         let (predicted, first_predict) = timed(|| predict(&model));
-        let predict = fastest(first_predict, || predict(&model));
+        println!("in time");
+        let (fit, predict) = (fastest(first_fit, &fit), fastest(first_predict, || predict(&model)));
 
         let (start, mut n_rows) = (Instant::now(), 0);
         while start.elapsed().as_secs_f64() < ONE_ROW_SECONDS {

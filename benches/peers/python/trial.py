@@ -97,8 +97,9 @@ def run(entrant: Entrant, event: Event) -> None:
     resident = reset_peak_memory()
     model, first_fit = timed(lambda: entrant.fit(train, y_train))
     peak_bytes = None if resident is None else memory("VmHWM:") - resident
-    fit = fastest(first_fit, lambda: entrant.fit(train, y_train))
     predicted, first_predict = timed(lambda: [entrant.predict(model, batch) for batch in batches])
+    print("in time", flush=True)
+    fit = fastest(first_fit, lambda: entrant.fit(train, y_train))
     predict = fastest(first_predict, lambda: [entrant.predict(model, batch) for batch in batches])
 
     start, n_rows = time.perf_counter(), 0

@@ -3,14 +3,16 @@
 Each peer imports its library itself, so that no other library's threads or patches are in its process.
 """
 
+import os
 import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
-from trial import Entrant, Event, Labels, run
+from doors import as_program, do_step, through_bytes
+from trial import Entrant, Event, Labels, read_part, run
 
 SETTINGS: dict[str, dict[str, Any]] = {
     "entropy": {"criterion": "entropy"},
@@ -221,6 +223,27 @@ def onedal_converted(event: Event) -> Entrant:
     )
 
 
+def onnx_runtime(event: Event) -> NoReturn:
+    """Convert the model of LightGBM or scikit-learn, and become the Rust program that times it with no interpreter."""
+    import onnxmltools
+    import onnxruntime
+    import skl2onnx
+
+    x, y = read_part(event, "train")
+    if event.family == "boosting":
+        cells = onnxmltools.convert.common.data_types.FloatTensorType([None, event.n_columns])
+        model = onnxmltools.convert_lightgbm(lightgbm(event)().fit(x, y), initial_types=[("X", cells)], zipmap=False)
+    else:
+        model = skl2onnx.to_onnx(scikit_learn(event).fit(x, y), x[:1], options={"zipmap": False})
+    # The converters leave the number of rows out of some outputs' shapes.
+    for output in model.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    (event.folder / "model.onnx").write_bytes(model.SerializeToString())
+    library = next((Path(onnxruntime.__file__).parent / "capi").glob("libonnxruntime.*"))
+    program = os.environ["RUST_PEERS"]
+    os.execve(program, [program, "--worker", *sys.argv[1:]], {**os.environ, "ORT_DYLIB_PATH": str(library)})
+
+
 def reader(event: Event, library: str) -> Entrant:
     """Read the table with the defaults of pandas or Polars."""
     read = __import__(library).read_csv
@@ -237,6 +260,7 @@ PEERS: dict[str, Callable[[Event], Entrant]] = {
     "XGBoost": xgboost,
     "CatBoost": catboost,
     "oneDAL-converted": onedal_converted,
+    "onnxruntime": onnx_runtime,
     "faiss": faiss_flat,
     "SciPy": scipy_tree,
     "pykdtree": pykdtree,
@@ -245,6 +269,11 @@ PEERS: dict[str, Callable[[Event], Entrant]] = {
 }
 
 if __name__ == "__main__":
-    folder, name, family, variant, n_columns, threads = sys.argv[1:]
+    folder, name, family, variant, n_columns, threads, *steps = sys.argv[1:]
     event = Event(Path(folder), family.removesuffix("-standardised"), variant, int(n_columns), int(threads))
-    run(PEERS[name](event), event)
+    if steps:
+        do_step(PEERS[name](event), event, steps[0])
+    elif variant == "program":
+        run(as_program(), event)
+    else:
+        run(through_bytes(PEERS[name](event)) if variant == "saved" else PEERS[name](event), event)

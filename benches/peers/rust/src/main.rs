@@ -1,10 +1,14 @@
-//! Times one Rust peer. Neither library uses more than one thread for these models.
+//! Times one peer from Rust. Neither linfa nor smartcore uses more than one thread for these models.
 
 #[path = "../../../src/trial.rs"]
 mod trial;
 
+use std::cell::RefCell;
+
 use linfa::prelude::{Fit, Predict};
 use ndarray::{Array1, Array2, s};
+use ort::session::Session;
+use ort::value::TensorRef;
 use rand::SeedableRng;
 use smartcore::ensemble::random_forest_classifier::RandomForestClassifier;
 use smartcore::linalg::basic::matrix::DenseMatrix;
@@ -16,9 +20,31 @@ fn main() -> std::io::Result<()> {
     let trial = Trial::from_arguments(std::env::args().skip(2))?;
     match trial.entrant.as_str() {
         "linfa" => linfa(&trial),
+        "onnxruntime" => onnx_runtime(&trial),
         _ => smartcore(&trial),
     }
     Ok(())
+}
+
+/// A batch gets all threads, and a single row one, as in tamiz.
+fn onnx_runtime(trial: &Trial) {
+    let open = |threads| {
+        let mut builder = Session::builder().unwrap().with_intra_threads(threads).unwrap();
+        RefCell::new(builder.commit_from_file(trial.folder.join("model.onnx")).unwrap())
+    };
+    let (for_batches, for_rows) = (open(std::env::var("OMP_NUM_THREADS").unwrap().parse().unwrap()), open(1));
+    let labels = |session: &RefCell<Session>, cells: &[f32]| -> Vec<u32> {
+        let x = TensorRef::from_array_view(([cells.len() / trial.n_columns, trial.n_columns], cells)).unwrap();
+        let mut session = session.borrow_mut();
+        let outputs = session.run(ort::inputs![x]).unwrap();
+        outputs[0].try_extract_tensor::<i64>().unwrap().1.iter().map(|&label| label as u32).collect()
+    };
+    trial.run(
+        || (),
+        |()| labels(&for_batches, &trial.test.x),
+        |(), row| labels(&for_rows, &trial.test.x[row * trial.n_columns..][..trial.n_columns])[0],
+        |()| (None, None),
+    );
 }
 
 fn linfa(trial: &Trial) {
