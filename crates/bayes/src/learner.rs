@@ -110,7 +110,7 @@ impl BayesSettings {
             valid,
             "priors",
             priors,
-            &format!("{n_classes} numbers from 0 up that sum to 1, one for each class"),
+            format_args!("{n_classes} numbers from 0 up that sum to 1, one for each class"),
         )
     }
 

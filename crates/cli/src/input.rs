@@ -33,6 +33,8 @@ pub(crate) struct Reading {
 pub(crate) struct Wanted<'a> {
     pub(crate) schema: Option<&'a Schema>,
     pub(crate) labels: Option<&'a str>,
+    /// The target that `--regression` made numeric.
+    pub(crate) amounts: Option<&'a str>,
     pub(crate) numeric: Vec<&'a str>,
     pub(crate) categorical: Vec<&'a str>,
     pub(crate) text: Vec<&'a str>,
@@ -46,7 +48,7 @@ impl Reading {
             (false, true) => self.reader(wanted).read_from(std::io::stdin()),
             (false, false) => self.reader(wanted).read(file),
         };
-        let table = table.map_err(|error| explain(file, error))?;
+        let table = table.map_err(|error| wanted.explain(file, error))?;
         wanted.note_new_levels(&table, &mut HashSet::new());
         Ok(table)
     }
@@ -64,8 +66,8 @@ impl Reading {
             (false, true) => reader.batches_from(std::io::stdin()),
             (false, false) => reader.batches(file),
         };
-        batches.map_err(|error| explain(file, error))?.try_for_each(|table| {
-            let table = table.map_err(|error| explain(file, error))?;
+        batches.map_err(|error| wanted.explain(file, error))?.try_for_each(|table| {
+            let table = table.map_err(|error| wanted.explain(file, error))?;
             let table = if is_parquet(file) { wanted.conform(table)? } else { table };
             wanted.note_new_levels(&table, &mut noted);
             work(table)
@@ -102,6 +104,26 @@ impl Wanted<'_> {
         }
     }
 
+    /// The library's remedies name its options, and the program's users need its flags.
+    fn explain(&self, file: &Path, error: tamiz::io::Error) -> anyhow::Error {
+        let hint = match &error {
+            tamiz::io::Error::File { .. } => return error.into(),
+            tamiz::io::Error::Cell { column, .. }
+                if self.amounts.is_some_and(|own| own.eq_ignore_ascii_case(column)) =>
+            {
+                ". To predict classes, leave out --regression"
+            }
+            _ => "",
+        };
+        let message = error
+            .to_string()
+            .replace("set the `separator` option", "pass --separator")
+            .replace("set the `decimal_comma` option", "pass --decimal-comma or --decimal-comma=false")
+            .replace("set the `header` option", "pass --header=true or --header=false")
+            .replace("declare the column categorical", "name the column in --categorical");
+        anyhow!("{}: {message}{hint}", file.display())
+    }
+
     /// Gives the wanted kinds to a table whose file had kinds of its own.
     pub(crate) fn conform(&self, table: Table) -> tamiz::Result<Table> {
         let fields = self.schema.iter().flat_map(|schema| schema.fields());
@@ -134,20 +156,6 @@ mod parquet {
     pub(super) fn parquet_batches(_: &Path) -> Result<Batches<'static>> {
         Err(NOT_BUILT)
     }
-}
-
-/// The library's remedies name its options, and the program's users need its flags.
-fn explain(file: &Path, error: tamiz::io::Error) -> anyhow::Error {
-    if let tamiz::io::Error::File { .. } = error {
-        return error.into();
-    }
-    let message = error
-        .to_string()
-        .replace("set the `separator` option", "pass --separator")
-        .replace("set the `decimal_comma` option", "pass --decimal-comma or --decimal-comma=false")
-        .replace("set the `header` option", "pass --header=true or --header=false")
-        .replace("declare the column categorical", "name the column in --categorical");
-    anyhow!("{}: {message}", file.display())
 }
 
 fn separator(text: &str) -> Result<u8, &'static str> {

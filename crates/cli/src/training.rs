@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use tamiz::Tidying;
+use tamiz::io::parse_number;
 use tamiz::prelude::*;
 
 use crate::input::{Reading, Wanted};
@@ -56,20 +57,15 @@ impl Training {
     pub(crate) fn load<J: Job>(&self, file: Option<&Path>, target: &str) -> Result<Dataset<'static, J>> {
         let mut wanted = Wanted {
             labels: (!self.regression).then_some(target),
+            amounts: self.regression.then_some(target),
             numeric: names(&self.numeric),
             categorical: names(&self.categorical),
             text: names(&self.text),
             ignored: names(&self.ignore),
             schema: None,
         };
-        wanted.numeric.extend(self.weight.as_deref().into_iter().chain(self.regression.then_some(target)));
-        let table = file.map_or_else(|| Ok(wanted.conform(penguins()?)?), |file| self.reading.read(file, &wanted));
-        let table = table.map_err(|error| {
-            match self.regression && error.to_string().contains(&format!("column {target:?}:")) {
-                true => anyhow!("{error}. To predict classes, leave out --regression"),
-                false => error,
-            }
-        })?;
+        wanted.numeric.extend(self.weight.as_deref().into_iter().chain(wanted.amounts));
+        let table = file.map_or_else(|| Ok(wanted.conform(penguins()?)?), |file| self.reading.read(file, &wanted))?;
         if table.names().first().is_some_and(|name| name == "column_1") {
             output::note("The columns are called column_1, column_2 and so on.");
         }
@@ -101,18 +97,11 @@ fn penguins() -> tamiz::Result<Table> {
     Table::new(columns.chain([("species", Column::categorical(data.labels()))]))
 }
 
-/// The number that a level is, if its last comma or point is the decimal mark.
-fn as_number(level: &str) -> Option<f64> {
-    let (whole, fraction) = level.rsplit_once([',', '.']).unwrap_or((level, ""));
-    let digits = whole.replace([',', '.', '\u{a0}', '\u{202f}'], "");
-    level.parse().or_else(|_| format!("{digits}.{fraction}").parse()).ok()
-}
-
 /// Points out columns that are categories only because of a word or two among their numbers.
 fn note_words_among_numbers(table: &Table, declared: &[&str]) {
     for (name, column) in table.names().iter().zip(table.columns()) {
         let Column::Categorical(categories) = column else { continue };
-        let words: Vec<&String> = categories.levels().iter().filter(|level| as_number(level).is_none()).collect();
+        let words: Vec<&String> = categories.levels().iter().filter(|level| parse_number(level).is_none()).collect();
         let is_declared = declared.iter().any(|declared| declared.eq_ignore_ascii_case(name));
         if (1..=2).contains(&words.len()) && categories.levels().len() > 2 * words.len() && !is_declared {
             output::note(&format!(
@@ -127,7 +116,7 @@ fn note_words_among_numbers(table: &Table, declared: &[&str]) {
 fn check_labels(table: &Table, target: &str) -> Result<()> {
     let categories = table.column(target)?.to_categories();
     let labels = categories.levels();
-    let numbers: Option<Vec<f64>> = labels.iter().map(|label| as_number(label)).collect();
+    let numbers: Option<Vec<f64>> = labels.iter().map(|label| parse_number(label)).collect();
     let (are_many, mostly_differ) =
         (labels.len() > MANY_CLASSES, labels.len() > 4 && 2 * labels.len() > table.n_rows());
     if let Some(numbers) = numbers {

@@ -116,7 +116,9 @@ fn a_label_is_the_likeliest_class_though_rows_leave_the_vote_early() {
         let forest = RandomForest::new().n_trees(n_trees).min_samples_leaf(min_leaf).fit(&train).unwrap();
         let shares = forest.predict_proba(&test).unwrap();
         let likeliest = shares.outer_iter().map(|row| most_likely(row.as_slice().unwrap()) as u32);
-        assert_eq!(forest.predict(&test).unwrap(), likeliest.collect::<Vec<_>>());
+        let (likeliest, x) = (likeliest.collect::<Vec<_>>(), test.features().to_array());
+        assert_eq!(forest.predict(&test).unwrap(), likeliest);
+        assert!(x.outer_iter().map(|row| forest.predict_one(row.as_slice().unwrap()).unwrap()).eq(&likeliest));
     }
 }
 

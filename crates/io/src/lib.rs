@@ -31,7 +31,7 @@ pub use arrow::from_arrow;
 #[cfg(feature = "arrow")]
 pub use arrow_array;
 #[cfg(feature = "csv")]
-pub use csv_file::{CsvReader, read_csv};
+pub use csv_file::{CsvReader, parse_number, read_csv};
 pub use error::{Error, Result};
 pub use model_file::{AnyLabel, Body, FORMAT_VERSION, Label, Load, Save, StoredLabels, StoredOutcome, write_whole};
 #[cfg(feature = "parquet")]

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tamiz_core::preprocess::PipelineModel;
-use tamiz_core::{Classifier, Features, Model, NamedKind, Nested, Regressor, Result, Row, Schema};
+use tamiz_core::{Classifier, Model, NamedKind, Nested, Regressor, Result};
 
 /// Any built-in classifier, with labels of type `L`. A fitted model becomes one by `into_any`.
 pub type AnyClassifier<L> = Classifier<AnyModel, L>;
@@ -181,31 +181,7 @@ fn one_level_down<R>(work: impl FnOnce() -> R) -> Option<R> {
     result
 }
 
-impl Model for AnyModel {
-    fn n_outputs(&self) -> usize {
-        self.inner().n_outputs()
-    }
-
-    fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        self.inner().predict_row(row, out)
-    }
-
-    fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        self.inner().predict_batch(x, out)
-    }
-
-    fn decide(&self, probabilities: &[f64]) -> usize {
-        self.inner().decide(probabilities)
-    }
-
-    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
-        self.inner().predict_classes(x, out)
-    }
-
-    fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
-        self.inner().check(schema, has_classes)
-    }
-}
+tamiz_core::delegate_model!(AnyModel, |model| model.inner());
 
 impl<'de> Deserialize<'de> for AnyModel {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -54,11 +54,14 @@ fn one_row_allocates_nothing_after_the_first() {
 }
 
 #[test]
-fn nor_does_one_row_through_a_pipeline_and_any_index() {
+fn nor_does_one_row_through_a_pipeline_to_any_other_model() {
     let (data, mut models) = (datasets::iris(), Vec::<AnyClassifier<String>>::new());
     let scaled = Pipeline::new().step(Imputer::mean()).step(StandardScaler::new());
     models.push(scaled.clone().learner(GaussianNb::new()).fit(&data).unwrap().into_any());
-    for index in [Index::KdTree, Index::BoxTree, Index::Scan] {
+    models.push(scaled.clone().learner(GradientBoosting::new()).fit(&data).unwrap().into_any());
+    models.push(scaled.clone().learner(AdaBoost::new()).fit(&data).unwrap().into_any());
+    models.push(scaled.clone().learner(Bagging::new(DecisionTree::new())).fit(&data).unwrap().into_any());
+    for index in [Index::Auto, Index::Plain, Index::KdTree, Index::BoxTree, Index::Scan] {
         models.push(scaled.clone().learner(KNeighbors::new().index(index)).fit(&data).unwrap().into_any());
     }
     for model in &models {

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 use tamiz_core::{
-    Classification, ColumnImportance, Error, Features, Learner, Model, Monitor, NamedKind, Regression, Result, Row,
-    Sample, Schema, Task, random,
+    Classification, ColumnImportance, Error, Features, Learner, Monitor, NamedKind, Regression, Result, Sample, Schema,
+    Task, random,
 };
 
 use crate::{Grove, Grower, Population, RankedColumns, Thresholds, Tree, TreeSettings, Voting};
@@ -109,27 +109,7 @@ impl TreeModel {
     }
 }
 
-impl Model for TreeModel {
-    fn n_outputs(&self) -> usize {
-        self.grove.n_outputs()
-    }
-
-    fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        self.grove.predict_row(row, out)
-    }
-
-    fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        self.grove.predict_batch(x, out)
-    }
-
-    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
-        self.grove.predict_classes(x, out)
-    }
-
-    fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
-        self.grove.check(schema, has_classes)
-    }
-}
+tamiz_core::delegate_model!(TreeModel, |model| model.grove);
 
 impl NamedKind for TreeModel {
     const KIND: &'static str = "tree";

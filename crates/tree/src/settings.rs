@@ -110,7 +110,7 @@ impl TreeSettings {
             ("min_samples_split", Some(self.min_samples_split), 2),
         ] {
             let value = value.unwrap_or(least);
-            Error::require(value >= least, name, value, &format!("at least {least}"))?;
+            Error::require(value >= least, name, value, format_args!("at least {least}"))?;
         }
         for (name, value) in [("min_gain", self.min_gain), ("ccp_alpha", self.ccp_alpha)] {
             Error::require(value >= 0.0 && value.is_finite(), name, value, "finite and at least 0")?;

@@ -137,7 +137,7 @@ fn correlation(
 fn standardise_given(matrix: &[Vec<f64>], width: usize) -> Result<(Vec<f64>, Array2<f64>)> {
     let is_square = matrix.len() == width && matrix.iter().all(|row| row.len() == width);
     let shape = (matrix.len(), matrix.first().map_or(0, Vec::len));
-    Error::require(is_square, "the shape of the covariance", shape, &format!("({width}, {width})"))?;
+    Error::require(is_square, "the shape of the covariance", shape, format_args!("({width}, {width})"))?;
     let deviations: Vec<f64> = (0..width).map(|at| matrix[at][at].sqrt()).collect();
     let correlation = Array2::from_shape_fn((width, width), |(row, column)| match matrix[row][column] {
         0.0 => 0.0,

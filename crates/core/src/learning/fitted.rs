@@ -4,7 +4,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::{Classes, ColumnImportance, Importances, Model, Outcome, Row, Task, Values, outputs_of};
-use crate::{Dataset, Error, Features, Result, Schema, Value, scratch};
+use crate::{Dataset, Error, Features, Result, Schema, Value};
 
 /// A fitted classifier with labels of type `L`.
 pub type Classifier<M, L> = Fitted<M, Classes<L>>;
@@ -101,15 +101,13 @@ impl<M: Model, O: Outcome> Fitted<M, O> {
         work(&self.model, &self.schema.align(x)?).map_err(|error| error.in_schema(&self.schema))
     }
 
-    fn row_outputs(&self, row: &[f64], out: &mut [f64]) -> Result<()> {
+    fn on_row<R>(&self, row: &[f64], work: impl FnOnce(Row<'_>) -> Result<R>) -> Result<R> {
         self.schema.require_row(row)?;
-        self.model.predict_row(Row::new(row), out).map_err(|error| error.in_schema(&self.schema))
+        work(Row::new(row)).map_err(|error| error.in_schema(&self.schema))
     }
 
-    fn record_outputs(&self, record: &[(&str, Value<'_>)], out: &mut [f64]) -> Result<()> {
-        self.schema
-            .with_record(record, |row| self.model.predict_row(row, out))
-            .map_err(|error| error.in_schema(&self.schema))
+    fn on_record<R>(&self, record: &[(&str, Value<'_>)], work: impl FnOnce(Row<'_>) -> Result<R>) -> Result<R> {
+        self.schema.with_record(record, work).map_err(|error| error.in_schema(&self.schema))
     }
 }
 
@@ -134,7 +132,7 @@ impl<M: Model, L: Ord + Clone> Classifier<M, L> {
     /// # Errors
     /// The row has another width or an infinite cell, or the model has columns that are not numeric.
     pub fn predict_one(&self, row: &[f64]) -> Result<&L> {
-        self.likeliest(|out| self.row_outputs(row, out))
+        self.on_row(row, |row| self.model.predict_class(row)).map(|class| &self.outcome[class])
     }
 
     /// Writes the probabilities for one row of numbers into `out`.
@@ -142,7 +140,7 @@ impl<M: Model, L: Ord + Clone> Classifier<M, L> {
     /// # Errors
     /// As for [`predict_one`](Self::predict_one), and if `out` is not one slot for each class.
     pub fn predict_proba_one(&self, row: &[f64], out: &mut [f64]) -> Result<()> {
-        self.row_outputs(row, self.cleared(out)?)
+        self.on_row(row, |row| self.model.predict_row(row, self.cleared(out)?))
     }
 
     /// The label of one row of named values, such as `[("island", "Biscoe".into()), ("mass", 4200.into())]`.
@@ -150,7 +148,7 @@ impl<M: Model, L: Ord + Clone> Classifier<M, L> {
     /// # Errors
     /// A column is absent, of another kind or infinite. A gap is given as [`Value::Missing`].
     pub fn predict_record(&self, record: &[(&str, Value<'_>)]) -> Result<&L> {
-        self.likeliest(|out| self.record_outputs(record, out))
+        self.on_record(record, |row| self.model.predict_class(row)).map(|class| &self.outcome[class])
     }
 
     /// Writes the probabilities for one row of named values into `out`.
@@ -158,11 +156,7 @@ impl<M: Model, L: Ord + Clone> Classifier<M, L> {
     /// # Errors
     /// As for [`predict_record`](Self::predict_record), and if `out` is not one slot for each class.
     pub fn predict_proba_record(&self, record: &[(&str, Value<'_>)], out: &mut [f64]) -> Result<()> {
-        self.record_outputs(record, self.cleared(out)?)
-    }
-
-    fn likeliest(&self, fill: impl FnOnce(&mut [f64]) -> Result<()>) -> Result<&L> {
-        scratch::with_zeros(self.outcome.len(), |out| fill(out).map(|()| &self.outcome[self.model.decide(out)]))
+        self.on_record(record, |row| self.model.predict_row(row, self.cleared(out)?))
     }
 
     fn cleared<'o>(&self, out: &'o mut [f64]) -> Result<&'o mut [f64]> {
@@ -181,7 +175,7 @@ impl<M: Model> Regressor<M> {
     /// The row has another width or an infinite cell, or the model has columns that are not numeric.
     pub fn predict_one(&self, row: &[f64]) -> Result<f64> {
         let mut out = [0.0];
-        self.row_outputs(row, &mut out).map(|()| out[0])
+        self.on_row(row, |row| self.model.predict_row(row, &mut out)).map(|()| out[0])
     }
 
     /// The prediction for one row of named values.
@@ -190,7 +184,7 @@ impl<M: Model> Regressor<M> {
     /// A column is absent, of another kind or infinite. A gap is given as [`Value::Missing`].
     pub fn predict_record(&self, record: &[(&str, Value<'_>)]) -> Result<f64> {
         let mut out = [0.0];
-        self.record_outputs(record, &mut out).map(|()| out[0])
+        self.on_record(record, |row| self.model.predict_row(row, &mut out)).map(|()| out[0])
     }
 }
 

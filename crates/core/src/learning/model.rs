@@ -77,6 +77,14 @@ pub trait Model: Send + Sync {
         most_likely(probabilities)
     }
 
+    /// The class that a classifier [decides](Self::decide) on for one row, without allocating.
+    ///
+    /// # Errors
+    /// The model cannot use the row.
+    fn predict_class(&self, row: Row<'_>) -> Result<usize> {
+        scratch::with_zeros(self.n_outputs(), |out| self.predict_row(row, out).map(|()| self.decide(out)))
+    }
+
     /// Writes the class that a classifier [decides](Self::decide) on for every row.
     ///
     /// # Errors
@@ -93,6 +101,31 @@ pub trait Model: Send + Sync {
         let _ = (schema, has_classes);
         Ok(())
     }
+}
+
+/// Implements [`Model`] for a wrapper, by handing every call to the model inside it.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! delegate_model {
+    ($wrapper:ty, |$own:ident| $inner:expr) => {
+        impl $crate::Model for $wrapper {
+            $crate::delegate_model! { @each $own, $inner;
+                n_outputs() -> usize;
+                predict_row(row: $crate::Row<'_>, out: &mut [f64]) -> $crate::Result<()>;
+                predict_batch(x: &$crate::Features<'_>, out: &mut [f64]) -> $crate::Result<()>;
+                decide(probabilities: &[f64]) -> usize;
+                predict_class(row: $crate::Row<'_>) -> $crate::Result<usize>;
+                predict_classes(x: &$crate::Features<'_>, out: &mut [u32]) -> $crate::Result<()>;
+                check(schema: &$crate::Schema, has_classes: bool) -> $crate::Result<()>;
+            }
+        }
+    };
+    (@each $own:ident, $inner:expr; $($method:ident($($name:ident: $kind:ty),*) -> $result:ty;)*) => {
+        $(fn $method(&self, $($name: $kind),*) -> $result {
+            let $own = self;
+            $inner.$method($($name),*)
+        })*
+    };
 }
 
 /// A model with a name that model files know it by.

@@ -105,6 +105,12 @@ impl<M> PipelineModel<M> {
 }
 
 impl<M: Model> PipelineModel<M> {
+    fn transformed<'a>(&self, x: &'a Features<'_>) -> Result<Features<'a>> {
+        self.stages
+            .iter()
+            .try_fold(x.view(), |x, (input, stage)| stage.apply(&x).map_err(|error| error.in_schema(input)))
+    }
+
     fn predict_from(&self, stage: usize, row: Row<'_>, out: &mut [f64]) -> Result<()> {
         match self.stages.get(stage) {
             Some((input, next)) => {
@@ -125,10 +131,11 @@ impl<M: Model> Model for PipelineModel<M> {
     }
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        let apply =
-            |x: Features<'_>, (input, stage): &(Schema, Stage)| stage.apply(&x).map_err(|error| error.in_schema(input));
-        let x = self.stages.iter().try_fold(x.view(), apply)?;
-        self.model.predict_batch(&x, out).map_err(|error| error.in_schema(&self.schema))
+        self.model.predict_batch(&self.transformed(x)?, out).map_err(|error| error.in_schema(&self.schema))
+    }
+
+    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
+        self.model.predict_classes(&self.transformed(x)?, out).map_err(|error| error.in_schema(&self.schema))
     }
 
     fn decide(&self, probabilities: &[f64]) -> usize {

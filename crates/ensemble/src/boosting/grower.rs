@@ -48,8 +48,8 @@ pub(super) struct Task<'a> {
     pub(super) judge: Judge,
     pub(super) of_row: &'a [Sums],
     pub(super) allowed: &'a [bool],
-    /// The threads that are likely to be free for it.
-    pub(super) n_threads: usize,
+    /// The most tasks that one step is cut into.
+    pub(super) n_parts: usize,
 }
 
 impl Grower {
@@ -115,12 +115,12 @@ impl Grower {
         if leaf.keeps_histograms(task) {
             leaf.histograms = self.spare.pop().unwrap_or_else(|| vec![Histogram::new(); groups.len()]);
         }
-        let (rows, n_parts) = (self.rows_of(leaf), task.n_threads.div_ceil(groups.len().max(1)));
+        let (rows, n_parts) = (self.rows_of(leaf), task.n_parts.div_ceil(groups.len().max(1)));
         let totals = [leaf.can_split(task).then_some(leaf.total), sibling.as_ref().map(|sibling| sibling.total)];
         let (mut kept, mut parents) =
             (leaf.histograms.iter_mut(), sibling.iter_mut().flat_map(|sibling| &mut sibling.histograms));
         let jobs: Vec<_> = groups.iter().map(|group| (group, kept.next(), parents.next())).collect();
-        let jobs = jobs.into_par_iter().with_min_len(if task.n_threads > 1 { 1 } else { usize::MAX });
+        let jobs = jobs.into_par_iter().with_min_len(if task.n_parts > 1 { 1 } else { usize::MAX });
         let found = jobs.map_init(Histogram::new, |passing, (group, kept, mut parent)| {
             let own = kept.unwrap_or(passing);
             histogram::build(group, rows, task.of_row, n_parts, own);
@@ -162,7 +162,7 @@ impl Grower {
         let (from, to) = if leaf.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
         let mut divide = |bytes: &[u8], goes_left: &[bool; 256]| {
             let (rows, out) = (&from[leaf.rows.clone()], &mut to[leaf.rows.clone()]);
-            partition(rows, Sides { bytes, goes_left }, task.n_threads, &mut self.goes_left, out)
+            partition(rows, Sides { bytes, goes_left }, task.n_parts, &mut self.goes_left, out)
         };
         let mut goes_left = [feature.implied.is_some_and(&is_left); 256];
         match &feature.source {

@@ -44,7 +44,7 @@ pub(super) struct Bins(pub(super) [Sums; LANE_LENGTH]);
 pub(super) type Histogram = Vec<Bins>;
 
 /// Fewer rows than this are not worth a task and a histogram of their own.
-const ROWS_PER_PART: usize = 1 << 13;
+const ROWS_PER_PART: usize = 1 << 14;
 
 /// A leaf's rows are scattered, so each is asked for this many rows before it is needed.
 const AHEAD: usize = 48;

@@ -19,6 +19,9 @@ pub(super) const CHUNK: usize = 2048;
 /// All leaves visit their rows in one block before the next, which then stays in the second-level cache.
 const BLOCK: usize = 8192;
 
+/// A thread that falls behind leaves some of its parts to the others.
+const PARTS_PER_THREAD: usize = 4;
+
 #[derive(Default)]
 pub(super) struct Workspace {
     of_row: Vec<Sums>,
@@ -92,8 +95,8 @@ impl Round<'_> {
             row_hessian: weight * hessian_unit * hessian_bits / self.n_copies,
             cap: (self.objective.max_step() * steps_per_unit).min(f64::MAX),
         };
-        let n_threads = if self.is_alone { rayon::current_num_threads() } else { 1 };
-        let (task, mut gains) = (Task { binned: self.binned, settings, judge, of_row, allowed, n_threads }, Vec::new());
+        let n_parts = if self.is_alone { PARTS_PER_THREAD * rayon::current_num_threads() } else { 1 };
+        let (task, mut gains) = (Task { binned: self.binned, settings, judge, of_row, allowed, n_parts }, Vec::new());
         let (mut sketch, leaves) = grower.grow(task, root, |column, gain| {
             gains.push((column, gain / steps_per_unit / gradient_bits / gradient_unit))
         });

@@ -1,7 +1,7 @@
 //! A fitted forest, and where its trees came from.
 
 use serde::{Deserialize, Serialize};
-use tamiz_core::{ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema};
+use tamiz_core::{ColumnImportance, Error, Model, NamedKind, Result};
 use tamiz_tree::{Grove, Tree, Voting};
 
 use super::ForestSettings;
@@ -125,27 +125,7 @@ impl ForestModel {
     }
 }
 
-impl Model for ForestModel {
-    fn n_outputs(&self) -> usize {
-        self.grove.n_outputs()
-    }
-
-    fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        self.grove.predict_row(row, out)
-    }
-
-    fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        self.grove.predict_batch(x, out)
-    }
-
-    fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
-        self.grove.predict_classes(x, out)
-    }
-
-    fn check(&self, schema: &Schema, has_classes: bool) -> Result<()> {
-        self.grove.check(schema, has_classes)
-    }
-}
+tamiz_core::delegate_model!(ForestModel, |model| model.grove);
 
 impl NamedKind for ForestModel {
     const KIND: &'static str = "forest";

@@ -121,7 +121,7 @@ impl Score {
             Self::RocAuc => Ranking::roc_auc,
             Self::AveragePrecision => Ranking::average_precision,
             Self::AveragePrecisionOf(class) => {
-                Error::require(class < n_classes, "class", class, &format!("below {n_classes}"))?;
+                Error::require(class < n_classes, "class", class, format_args!("below {n_classes}"))?;
                 return Ok(answers.ranking(class)?.average_precision());
             }
             Self::LogLoss => return Ok(mean(rows().map(|(row, class)| score::surprise(row[class])), answers.weights)),

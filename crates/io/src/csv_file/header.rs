@@ -95,7 +95,7 @@ fn holds_names(first: &[String], below: &[Vec<String>]) -> Option<bool> {
     let (mut numbers, mut n_words, mut n_recurring) = (Vec::new(), 0, 0);
     for (column, cell) in first.iter().enumerate().filter(|(_, cell)| !numbers::is_gap(cell)) {
         let mut others = below.iter().filter_map(|row| row.get(column)).filter(|cell| !numbers::is_gap(cell));
-        match (numbers::loosely(cell), others.clone().next().map(|other| numbers::loosely(other).is_some())) {
+        match (numbers::parse_number(cell), others.clone().next().map(|other| numbers::parse_number(other).is_some())) {
             (None, Some(true)) => return Some(true),
             (Some(number), Some(true) | None) => numbers.push(number),
             _ if others.any(|other| other == cell) => n_recurring += 1,

@@ -57,7 +57,7 @@ fn read_as(cells: Cells<'_>, kind: &Kind, commas: Commas) -> Result<Column> {
         Some(parsed) if parsed.has_infinite => first_that(&|number| number.is_some_and(f64::is_infinite), INFINITE),
         Some(parsed) => Ok(Column::Numeric(parsed.into_numbers())),
         None if *kind == Kind::Labels => Ok(categories(cells)),
-        None if cells.spellings().all(|cell| numbers::is_gap(cell) || numbers::loosely(cell).is_some()) => {
+        None if cells.spellings().all(|cell| numbers::is_gap(cell) || numbers::parse_number(cell).is_some()) => {
             problem(UNCLEAR_COMMA)
         }
         None if !is_free => problem(NOT_A_NUMBER),
@@ -143,7 +143,7 @@ fn holds_codes(cells: Cells<'_>) -> bool {
     let is_lone = || {
         n_codes == 1 && cells.len() > NUMBERS_PER_TYPO && present().map(str::len).min() != present().map(str::len).max()
     };
-    !is_lone() && !present().any(|cell| numbers::loosely(cell).is_some_and(|number| number.fract() != 0.0))
+    !is_lone() && !present().any(|cell| numbers::parse_number(cell).is_some_and(|number| number.fract() != 0.0))
 }
 
 /// With no number beside them, words such as `none` and `NA` are categories.
@@ -154,13 +154,13 @@ fn has_word(cells: Cells<'_>) -> bool {
 
 /// Whether the words are few enough to be mistakes. A word that keeps coming back, such as `5more`, is a level.
 fn is_mostly_numbers(cells: Cells<'_>) -> bool {
-    if cells.spellings().all(|cell| numbers::loosely(cell).is_none()) {
+    if cells.spellings().all(|cell| numbers::parse_number(cell).is_none()) {
         return false;
     }
     let allowed = (cells.len() / (NUMBERS_PER_TYPO + 1)).max(1);
     let (mut n_words, mut n_numbers, mut distinct_numbers) = (0, 0, HashSet::default());
     for cell in cells.iter().filter(|cell| !numbers::is_gap(cell)) {
-        if numbers::loosely(cell).is_some() {
+        if numbers::parse_number(cell).is_some() {
             n_numbers += 1;
             distinct_numbers.extend((distinct_numbers.len() <= NUMBERS_PER_TYPO).then_some(cell));
         } else if n_words == allowed {

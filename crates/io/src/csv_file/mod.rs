@@ -28,6 +28,7 @@ use tamiz_core::{ColumnKind, Schema, Table};
 use self::cells::Cells;
 use self::kinds::Kind;
 use self::numbers::Commas;
+pub use self::numbers::parse_number;
 use self::piece::Piece;
 use self::source::{Origin, Source};
 use crate::{Batches, Error, Result};

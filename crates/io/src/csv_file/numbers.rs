@@ -27,15 +27,15 @@ pub(super) fn is_code(cell: &str) -> bool {
     suspect && cell.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// The number that a cell is under some reading of its commas.
-pub(super) fn loosely(cell: &str) -> Option<f64> {
+/// The number that a cell is, with its commas between thousands or else before the fraction.
+pub fn parse_number(cell: &str) -> Option<f64> {
     Commas::Thousands.parse(cell).or_else(|| Commas::Decimal.parse(cell))
 }
 
 /// Whether a cell is a number with a currency or percent sign beside it, or a word after it.
 pub(super) fn has_unit(cell: &str) -> bool {
     let bare = cell.trim_matches(['$', '€', '£', '¥', '%', ' ']);
-    loosely(bare.trim_end_matches(char::is_alphabetic).trim_end()).is_some()
+    parse_number(bare.trim_end_matches(char::is_alphabetic).trim_end()).is_some()
 }
 
 /// What a comma inside a number is.
@@ -104,7 +104,7 @@ impl Commas {
             Self::Thousands => parse_punctuated(cell, ',', '.'),
             Self::Unknown => None,
             Self::Either => {
-                loosely(cell).filter(|&number| Self::Decimal.parse(cell).is_none_or(|other| other == number))
+                parse_number(cell).filter(|&number| Self::Decimal.parse(cell).is_none_or(|other| other == number))
             }
         }
     }

@@ -128,7 +128,7 @@ impl ByteScan {
         let (grid, n_points, width) = (Grid::new(frame, exact), listed.len(), frame.width());
         let n_panels = n_points.div_ceil(PANEL);
         let (mut words, mut starts) = (memory::with_capacity(n_panels * grid.n_words()), vec![Words::ZERO; n_panels]);
-        words.par_extend(rayon::iter::repeat_n(Words::ZERO, n_panels * grid.n_words()).with_min_len(CELLS_PER_TASK));
+        words.par_extend(rayon::iter::repeat_n(Words::ZERO, n_panels * grid.n_words()).with_min_len(CELLS_PER_TASK / PANEL));
         let panels = words.par_chunks_mut(grid.n_words()).zip(&mut starts).zip(listed.par_chunks(PANEL));
         let errors = panels.with_min_len(CELLS_PER_TASK.div_ceil(PANEL * width)).map_init(
             || (vec![0.0; width], Buffers::default()),
@@ -151,7 +151,8 @@ impl ByteScan {
     /// Fills the candidates of the probes, apart from those that it adds to `astray`, of which bytes tell too little.
     pub(super) fn search(
         &self,
-        (frame, distinct): (&Frame, &Distinct),
+        frame: &Frame,
+        distinct: &Distinct,
         exact: Exact<'_>,
         probes: &mut [Probe],
         queries: &mut Queries,

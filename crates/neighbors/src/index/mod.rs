@@ -71,14 +71,21 @@ pub enum Index {
 /// An index over some points.
 #[derive(Debug)]
 pub(crate) enum Built {
-    /// It holds each distinct point once, in a frame.
-    Framed(Frame, Distinct, Structure),
+    Framed(Box<Framed>),
     Floats,
     Plain,
 }
 
+/// Each distinct point once, in rough coordinates.
 #[derive(Debug)]
-pub(crate) enum Structure {
+pub(crate) struct Framed {
+    frame: Frame,
+    distinct: Distinct,
+    structure: Structure,
+}
+
+#[derive(Debug)]
+enum Structure {
     KdTree(KdTree),
     BoxTree(BoxTree),
     Bytes(ByteScan),
@@ -140,36 +147,22 @@ impl Probe {
 impl Built {
     pub(crate) fn new(wanted: Index, exact: Exact<'_>) -> Result<Self> {
         let width = exact.space.width();
-        match wanted {
-            Index::Plain => return Ok(Self::Plain),
-            Index::Auto if exact.n_points() <= FEW_POINTS.max(width / COLUMNS_PER_POINT) => return Ok(Self::Floats),
-            Index::Auto | Index::Scan if width > byte_scan::MAX_WIDTH => return Ok(Self::Floats),
-            _ => {}
-        }
-        let (frame, distinct) = rayon::join(|| Frame::new(exact), || Distinct::new(exact.points, width));
-        let places = distinct.representatives();
-        let suits_tree = || frame.width() <= LOW_DIMENSIONS || box_search::beats_scan(&frame, exact, &places);
-        let (structure, order) = match wanted {
-            Index::KdTree => {
-                KdTree::new(&frame, exact, &places).map(|(tree, order)| (Structure::KdTree(tree), order))?
-            }
-            _ if wanted == Index::BoxTree || (wanted == Index::Auto && suits_tree()) => {
-                let (tree, order) = BoxTree::new(&frame.project_points(exact.points, &places), frame.width());
-                (Structure::BoxTree(tree), order)
-            }
-            _ => {
-                let scan = ByteScan::new(&frame, exact, &places);
-                return Ok(Self::Framed(frame, distinct, Structure::Bytes(scan)));
-            }
-        };
-        Ok(Self::Framed(frame, distinct.reordered(&order), structure))
+        Ok(match wanted {
+            Index::Plain => Self::Plain,
+            Index::Auto if exact.n_points() <= FEW_POINTS.max(width / COLUMNS_PER_POINT) => Self::Floats,
+            Index::Auto | Index::Scan if width > byte_scan::MAX_WIDTH => Self::Floats,
+            _ => Self::Framed(Box::new(Framed::new(wanted, exact)?)),
+        })
     }
 
     pub(crate) fn kind(&self) -> Index {
         match self {
-            Self::Framed(.., Structure::KdTree(_)) => Index::KdTree,
-            Self::Framed(.., Structure::BoxTree(_)) => Index::BoxTree,
-            Self::Framed(.., Structure::Bytes(_)) | Self::Floats => Index::Scan,
+            Self::Framed(framed) => match framed.structure {
+                Structure::KdTree(_) => Index::KdTree,
+                Structure::BoxTree(_) => Index::BoxTree,
+                Structure::Bytes(_) => Index::Scan,
+            },
+            Self::Floats => Index::Scan,
             Self::Plain => Index::Plain,
         }
     }
@@ -179,7 +172,7 @@ impl Built {
         probes.iter_mut().for_each(|probe| probe.found.restart(goal));
         scratch.for_floats.clear();
         match self {
-            Self::Framed(frame, distinct, structure) => structure.search(frame, distinct, exact, probes, scratch),
+            Self::Framed(framed) => framed.search(exact, probes, scratch),
             Self::Floats if float_scan::pays(probes.len(), exact.space.width()) => {
                 scratch.for_floats.extend(0..probes.len())
             }
@@ -199,19 +192,29 @@ impl Built {
     }
 }
 
-impl Structure {
-    fn search(
-        &self,
-        frame: &Frame,
-        distinct: &Distinct,
-        exact: Exact<'_>,
-        probes: &mut [Probe],
-        scratch: &mut Scratch,
-    ) {
+impl Framed {
+    fn new(wanted: Index, exact: Exact<'_>) -> Result<Self> {
+        let (frame, distinct) = rayon::join(|| Frame::new(exact), || Distinct::new(exact.points, exact.space.width()));
+        let places = distinct.representatives();
+        let suits_tree = || frame.width() <= LOW_DIMENSIONS || box_search::beats_scan(&frame, exact, &places);
+        let (structure, distinct) = if wanted == Index::KdTree {
+            let (tree, order) = KdTree::new(&frame, exact, &places)?;
+            (Structure::KdTree(tree), distinct.reordered(&order))
+        } else if wanted == Index::BoxTree || (wanted == Index::Auto && suits_tree()) {
+            let (tree, order) = BoxTree::new(&frame.project_points(exact.points, &places), frame.width());
+            (Structure::BoxTree(tree), distinct.reordered(&order))
+        } else {
+            (Structure::Bytes(ByteScan::new(&frame, exact, &places)), distinct)
+        };
+        Ok(Self { frame, distinct, structure })
+    }
+
+    fn search(&self, exact: Exact<'_>, probes: &mut [Probe], scratch: &mut Scratch) {
+        let Self { frame, distinct, structure } = self;
         probes.iter_mut().for_each(|probe| probe.slack = frame.project_query(&probe.point, &mut probe.rough));
-        match self {
-            Self::KdTree(tree) => probes.iter_mut().for_each(|probe| tree.search(frame, distinct, exact, probe)),
-            Self::BoxTree(tree) => {
+        match structure {
+            Structure::KdTree(tree) => probes.iter_mut().for_each(|probe| tree.search(frame, distinct, exact, probe)),
+            Structure::BoxTree(tree) => {
                 for probe in probes {
                     let (rough, reach) = (std::mem::take(&mut probe.rough), probe.reach(exact, &frame.gauge));
                     tree.search(frame.gauge.geometry, &rough, reach, |point, _| {
@@ -221,8 +224,8 @@ impl Structure {
                     probe.rough = rough;
                 }
             }
-            Self::Bytes(scan) => {
-                scan.search((frame, distinct), exact, probes, &mut scratch.bytes, &mut scratch.for_floats)
+            Structure::Bytes(scan) => {
+                scan.search(frame, distinct, exact, probes, &mut scratch.bytes, &mut scratch.for_floats)
             }
         }
     }

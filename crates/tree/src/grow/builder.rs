@@ -60,6 +60,10 @@ pub(super) struct Builder<A> {
 }
 
 impl<A: Amount> Builder<A> {
+    pub(super) fn holding(draft: Draft) -> Self {
+        Self { draft, ..Self::default() }
+    }
+
     /// Grows the tree below `root`, apart from the forks that it returns.
     pub(super) fn grow_depth_first<'a>(
         &mut self,

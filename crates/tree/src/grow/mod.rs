@@ -133,6 +133,10 @@ impl Growth<'_> {
             return Ok(&mut builder.draft);
         }
         let forks = builder.grow_depth_first(self, root, &mut generator)?;
+        if !forks.is_empty() {
+            // The buffers of every level above would otherwise stay until the last branch ends.
+            *builder = Builder::holding(std::mem::take(&mut builder.draft));
+        }
         let branches = forks.into_par_iter().map(|Fork { node, root, generator }| {
             Ok((node, std::mem::take(self.branch(&mut Builder::<A>::default(), root, generator)?)))
         });

@@ -13,9 +13,6 @@ const BLOCK_BYTES: usize = 384 << 10;
 /// Trees between two looks at which rows' classes are beyond doubt.
 const TREES_PER_LOOK: usize = 6;
 
-/// Covers the rounding of a sum of votes, each of which is at most 1.
-const LEAD_ROUNDING: f64 = 1e-6;
-
 /// The rows of a batch, whole and as the columns that have keys.
 struct Batch<'a> {
     grove: &'a Grove,
@@ -80,10 +77,8 @@ impl<'a> Batch<'a> {
         for (n_done, ((tree, packed), turn)) in
             grove.trees.iter().zip(grove.packed.iter()).zip(grove.turns(width)).enumerate()
         {
-            let n_to_come = grove.trees.len() - n_done;
-            if only_to_elect && n_done > n_to_come && n_done.is_multiple_of(TREES_PER_LOOK) {
-                let doubt = n_to_come as f64 + LEAD_ROUNDING * grove.trees.len() as f64;
-                keep_if(open, |row| lead(&sums[row * width..][..width]) <= doubt);
+            if only_to_elect && 2 * n_done > grove.trees.len() && n_done.is_multiple_of(TREES_PER_LOOK) {
+                keep_if(open, |row| grove.is_in_doubt(&sums[row * width..][..width], n_done));
             }
             packed.warm_up(open.len());
             for rows in open.chunks(LANES) {
@@ -95,17 +90,6 @@ impl<'a> Batch<'a> {
             }
         }
     }
-}
-
-/// How far the highest sum is above the next.
-#[inline]
-fn lead(sums: &[f64]) -> f64 {
-    let (mut highest, mut next) = (0.0, 0.0);
-    for &sum in sums {
-        let (lower, higher) = (if sum < highest { sum } else { highest }, if sum > highest { sum } else { highest });
-        (highest, next) = (higher, if lower > next { lower } else { next });
-    }
-    highest - next
 }
 
 /// `retain`, without a branch to guess.

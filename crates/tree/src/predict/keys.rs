@@ -50,6 +50,10 @@ impl KeyFormat {
         Self { categorical: categorical.collect(), column_bits: columns.len().next_power_of_two().ilog2(), columns }
     }
 
+    pub(super) fn has_levels(&self) -> bool {
+        !self.categorical.is_empty()
+    }
+
     /// Converts whole rows, and returns whether a numeric cell is missing.
     #[inline]
     fn convert(&self, cells: &[f64], keys: &mut [i32]) -> bool {

@@ -18,11 +18,12 @@ mod stored;
 mod sweep;
 mod walk;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tamiz_core::{ColumnImportance, Error, Features, Model, Result, Row, Schema};
+use tamiz_core::{ColumnImportance, Error, Features, Model, Result, Row, Schema, most_likely, scratch};
 
 pub use self::columns::ReadColumns;
 use self::keys::{KeyBlock, KeyFormat};
@@ -32,6 +33,9 @@ use crate::{Contents, Layout, Split, Tree};
 
 /// Below this many rows, walking the trees together beats walking the rows together.
 const FEW_ROWS: usize = 8;
+
+/// Past the first half, one row goes through this many trees together while its class is in doubt.
+const TREES_PER_STAGE: usize = 16;
 
 /// Rows times trees that are worth waking another thread for.
 const WALKS_PER_TASK: usize = 4096;
@@ -113,15 +117,32 @@ impl Grove {
     /// If the row is too short, or `sums` is not one or more sets of outputs.
     #[inline]
     pub fn add_row(&self, cells: &[f64], sums: &mut [f64]) {
-        KeyBlock::with_row(&self.format, cells, |keys| {
-            let (mut walker, mut turns) = (Walker::default(), self.turns(sums.len()));
-            for (trees, packed) in self.trees.chunks(LANES).zip(self.packed.chunks(LANES)) {
-                let leaves = walker.trees(keys, trees, packed, &|_, column| cells[column]);
-                for (((tree, packed), &leaf), turn) in trees.iter().zip(packed).zip(leaves).zip(&mut turns) {
-                    self.add_votes(tree, packed, leaf, |column| cells[column], &mut sums[turn..]);
-                }
+        KeyBlock::with_row(&self.format, cells, |keys| self.add_trees(0..self.trees.len(), keys, cells, sums));
+    }
+
+    /// Adds the votes of some trees, the first of which takes the first turn.
+    fn add_trees(&self, some: Range<usize>, keys: &KeyBlock, cells: &[f64], sums: &mut [f64]) {
+        let (mut walker, mut turns) = (Walker::default(), self.turns(sums.len()));
+        for (trees, packed) in self.trees[some.clone()].chunks(LANES).zip(self.packed[some].chunks(LANES)) {
+            let leaves = walker.trees(keys, trees, packed, self.format.has_levels(), &|_, column| cells[column]);
+            for (((tree, packed), &leaf), turn) in trees.iter().zip(packed).zip(leaves).zip(&mut turns) {
+                self.add_votes(tree, packed, leaf, |column| cells[column], &mut sums[turn..]);
             }
-        });
+        }
+    }
+
+    /// Whether the trees after the first `n_done` could still change which of one row's `sums` is highest.
+    #[inline]
+    fn is_in_doubt(&self, sums: &[f64], n_done: usize) -> bool {
+        /// Covers the rounding of adding one vote, which is at most 1.
+        const ROUNDING: f64 = 1e-6;
+        let (mut highest, mut next) = (0.0, 0.0);
+        for &sum in sums {
+            let (lower, higher) =
+                (if sum < highest { sum } else { highest }, if sum > highest { sum } else { highest });
+            (highest, next) = (higher, if lower > next { lower } else { next });
+        }
+        highest - next <= (self.trees.len() - n_done) as f64 + ROUNDING * self.trees.len() as f64
     }
 
     /// Where each tree's outputs start among `width` sums.
@@ -182,6 +203,24 @@ impl Model for Grove {
         self.add_rows(x, self.n_outputs, out);
         self.average(out);
         Ok(())
+    }
+
+    fn predict_class(&self, row: Row<'_>) -> Result<usize> {
+        let (cells, n_trees) = (row.cells(), self.trees.len());
+        scratch::with_zeros(self.n_outputs, |sums| {
+            if n_trees <= TREES_PER_STAGE {
+                return self.predict_row(row, sums).map(|()| most_likely(sums));
+            }
+            KeyBlock::with_row(&self.format, cells, |keys| {
+                let mut stage = 0..n_trees / 2 + 2;
+                while !stage.is_empty() && self.is_in_doubt(sums, stage.start) {
+                    self.add_trees(stage.clone(), keys, cells, sums);
+                    stage = stage.end..n_trees.min(stage.end + TREES_PER_STAGE);
+                }
+            });
+            self.average(sums);
+            Ok(most_likely(sums))
+        })
     }
 
     fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {

@@ -55,12 +55,19 @@ impl Walker {
     }
 
     /// The leaf of each tree for the block's first row.
-    pub(super) fn trees(&mut self, keys: &KeyBlock, trees: &[Tree], packed: &[PackedTree], cell: Cell<'_>) -> &[i32] {
+    pub(super) fn trees(
+        &mut self,
+        keys: &KeyBlock,
+        trees: &[Tree],
+        packed: &[PackedTree],
+        has_bitmaps: bool,
+        cell: Cell<'_>,
+    ) -> &[i32] {
         let row = &keys.keys[..keys.stride];
         let lane = |lane: usize| (&packed[lane], row);
-        match packed.iter().all(|tree| tree.bitmaps.is_empty()) {
-            true => self.walk::<false>(keys, packed.len(), lane, |lane| &trees[lane], cell),
-            false => self.walk::<true>(keys, packed.len(), lane, |lane| &trees[lane], cell),
+        match has_bitmaps {
+            false => self.walk::<false>(keys, packed.len(), lane, |lane| &trees[lane], cell),
+            true => self.walk::<true>(keys, packed.len(), lane, |lane| &trees[lane], cell),
         }
     }
 
