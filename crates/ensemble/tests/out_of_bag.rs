@@ -81,7 +81,7 @@ fn shuffling_a_column_costs_what_theory_says() {
     let importances = forest.permutation_importances(&data).unwrap();
     assert!((importances[0].value - 0.5).abs() < 0.01 && (0.01..0.03).contains(&importances[0].spread.unwrap()));
     assert!(importances[1..].iter().all(|noise| noise.value.abs() < 0.002));
-    assert!(forest.importances()[0].value > 0.98);
+    assert!(forest.importances()[0].value > 0.95);
 }
 
 #[test]

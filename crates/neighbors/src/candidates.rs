@@ -31,6 +31,7 @@ impl Goal {
 #[derive(Debug, Default)]
 pub(crate) struct Candidates {
     count: usize,
+    radius: f64,
     /// No row beyond this distance can get in.
     limit: f64,
     /// The bits of the distance above the row, which sort as the pair does.
@@ -40,7 +41,13 @@ pub(crate) struct Candidates {
 
 impl Candidates {
     pub(crate) fn restart(&mut self, goal: Goal) {
-        (self.count, self.limit) = (goal.count, goal.radius);
+        (self.count, self.radius) = (goal.count, goal.radius);
+        self.start_again();
+    }
+
+    /// Forgets the rows, and keeps the goal.
+    pub(crate) fn start_again(&mut self) {
+        self.limit = self.radius;
         self.worst_first.clear();
     }
 

@@ -172,15 +172,19 @@ impl Searcher {
         goal: Goal,
         take: &mut dyn FnMut(usize, &[Neighbor]),
     ) -> Result<()> {
-        thread_local!(static WORKSPACE: Cell<Option<Box<Workspace>>> = const { Cell::new(None) });
+        thread_local! {
+            static FOR_ONE_ROW: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+            static FOR_BLOCKS: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+        }
+        let kept = if rows.len() == 1 { &FOR_ONE_ROW } else { &FOR_BLOCKS };
         // A user's distance may itself search, so the workspace is taken and not borrowed.
-        let mut workspace = WORKSPACE.take().unwrap_or_default();
+        let mut workspace = kept.take().unwrap_or_default();
         let result = self.fill_probes(choice, x, rows.clone(), goal, &mut workspace);
         if result.is_ok() {
             rows.clone().zip(&mut workspace.probes).for_each(|(row, probe)| take(row, probe.found.finish()));
         }
         if rows.len() == 1 || rows.len() * (self.n_columns() + goal.count.min(self.n_points())) <= KEPT_CELLS {
-            WORKSPACE.set(Some(workspace));
+            kept.set(Some(workspace));
         }
         result
     }

@@ -204,6 +204,7 @@ impl<'a> Features<'a> {
     ///
     /// # Panics
     /// If there is no such cell.
+    #[inline]
     pub fn cell(&self, row: usize, column: usize) -> f64 {
         match &self.storage {
             Storage::F32(matrix) => matrix[[row, column]].into(),

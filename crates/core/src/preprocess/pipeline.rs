@@ -111,12 +111,13 @@ impl<M: Model> PipelineModel<M> {
             .try_fold(x.view(), |x, (input, stage)| stage.apply(&x).map_err(|error| error.in_schema(input)))
     }
 
-    fn predict_from(&self, stage: usize, row: Row<'_>, out: &mut [f64]) -> Result<()> {
+    /// Lends `work` what the steps from `stage` on make of `row`.
+    fn with_transformed<R>(&self, stage: usize, row: Row<'_>, work: &mut dyn FnMut(Row<'_>) -> Result<R>) -> Result<R> {
         match self.stages.get(stage) {
-            Some((input, next)) => {
-                next.with_row(row, |row| self.predict_from(stage + 1, row, out)).map_err(|error| error.in_schema(input))
-            }
-            None => self.model.predict_row(row, out).map_err(|error| error.in_schema(&self.schema)),
+            Some((input, next)) => next
+                .with_row(row, |row| self.with_transformed(stage + 1, row, work))
+                .map_err(|error| error.in_schema(input)),
+            None => work(row).map_err(|error| error.in_schema(&self.schema)),
         }
     }
 }
@@ -127,7 +128,11 @@ impl<M: Model> Model for PipelineModel<M> {
     }
 
     fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        self.predict_from(0, row, out)
+        self.with_transformed(0, row, &mut |row| self.model.predict_row(row, out))
+    }
+
+    fn predict_class(&self, row: Row<'_>) -> Result<usize> {
+        self.with_transformed(0, row, &mut |row| self.model.predict_class(row))
     }
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {

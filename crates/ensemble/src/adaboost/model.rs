@@ -162,12 +162,10 @@ impl<M: Model> Model for AdaBoostModel<M> {
     }
 
     fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        scratch::with_zeros(if self.has_classes { out.len() } else { 2 * self.members.len() }, |own| {
+        scratch::with_zeros(if self.has_classes { 0 } else { 2 * self.members.len() }, |own| {
             for (round, (Member(model), &weight)) in self.members.iter().zip(&self.weights).enumerate() {
                 if self.has_classes {
-                    own.fill(0.0);
-                    model.predict_row(row, own)?;
-                    out[model.decide(own)] += weight;
+                    out[model.predict_class(row)?] += weight;
                 } else {
                     model.predict_row(row, &mut own[2 * round..][..1])?;
                     own[2 * round + 1] = weight;

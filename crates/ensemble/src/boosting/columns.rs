@@ -166,9 +166,16 @@ impl BinnedColumn {
         }
     }
 
-    /// The number of bins, with that of the gaps.
+    /// Every row's bin.
+    pub(super) fn take_bins(&mut self, n_rows: usize) -> Vec<u8> {
+        match std::mem::replace(&mut self.cells, Cells::All(Vec::new())) {
+            Cells::All(bins) => bins,
+            Cells::Elsewhere(cells) => spelled_out(cells, self.commonest, n_rows),
+        }
+    }
+
     pub(super) fn n_values(&self) -> usize {
-        self.edges.n_bins() + usize::from(self.has_gaps)
+        self.edges.n_values(self.has_gaps)
     }
 }
 
@@ -180,7 +187,7 @@ fn number_gaps(bins: &mut [u8], edges: &Edges) -> bool {
 }
 
 /// Every row's bin, from those that are `elsewhere`.
-pub(super) fn spelled_out(elsewhere: impl IntoIterator<Item = (u32, u8)>, commonest: u8, n_rows: usize) -> Vec<u8> {
+fn spelled_out(elsewhere: impl IntoIterator<Item = (u32, u8)>, commonest: u8, n_rows: usize) -> Vec<u8> {
     let mut bins = vec![commonest; n_rows];
     elsewhere.into_iter().for_each(|(row, bin)| bins[row as usize] = bin);
     bins

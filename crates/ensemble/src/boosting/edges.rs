@@ -7,14 +7,14 @@ use tamiz_tree::{LevelSet, Side, Split};
 /// The bin of a missing cell, until [`Edges::n_bins`] is known.
 pub(super) const MISSING: u8 = u8::MAX;
 
-/// The 256 edges are searched as 16 runs of 16: first for the run, and then within it.
+/// Edges are searched as up to 16 runs of 16: first for the run, and then within it.
 const RUN: usize = 16;
 
 /// How a column's cells become bins.
 #[derive(Debug, Clone)]
 pub(super) enum Edges {
-    /// A number's bin is the count of the edges below it. The list is padded with infinity.
-    Numeric { edges: Box<[f64; 256]>, n_edges: usize },
+    /// A number's bin is the count of the edges below it. The list is padded with infinity, to whole runs.
+    Numeric { edges: Box<[f64]>, n_edges: usize },
     /// Each level's bin. The rarest levels share the last.
     Levels { bin_of_code: Vec<u8>, n_bins: usize },
 }
@@ -22,10 +22,8 @@ pub(super) enum Edges {
 impl Edges {
     /// Takes ascending edges, at most 254.
     pub(super) fn numeric(edges: &[f64]) -> Self {
-        Self::Numeric {
-            edges: Box::new(std::array::from_fn(|at| edges.get(at).copied().unwrap_or(f64::INFINITY))),
-            n_edges: edges.len(),
-        }
+        let padded = edges.iter().copied().chain(std::iter::repeat_n(f64::INFINITY, RUN - edges.len() % RUN));
+        Self::Numeric { edges: padded.collect(), n_edges: edges.len() }
     }
 
     /// Bins of about equal weight. A value with more than a bin's share gets a bin to itself.
@@ -76,6 +74,11 @@ impl Edges {
         }
     }
 
+    /// The same with a bin for gaps, if there are any.
+    pub(super) fn n_values(&self, has_gaps: bool) -> usize {
+        self.n_bins() + usize::from(has_gaps)
+    }
+
     /// Bins every `stride`-th of `cells`.
     #[inline]
     pub(super) fn apply(&self, cells: &[f64], stride: usize, bins: &mut [u8]) {
@@ -87,9 +90,10 @@ impl Edges {
             }
             Self::Numeric { edges, .. } => {
                 let runs = edges.as_chunks::<RUN>().0;
-                let ends: [f64; RUN] = std::array::from_fn(|run| runs[run][RUN - 1]);
+                let ends: [f64; RUN] =
+                    std::array::from_fn(|run| runs.get(run).map_or(f64::INFINITY, |run| run[RUN - 1]));
                 dispatch!(simd::level(), simd => for (bin, &cell) in bins.iter_mut().zip(cells.iter().step_by(stride)) {
-                    let run = count_below(simd, &ends, cell) % RUN;
+                    let run = count_below(simd, &ends, cell);
                     let found = run * RUN + count_below(simd, &runs[run], cell);
                     *bin = if cell.is_nan() { MISSING } else { found as u8 };
                 });

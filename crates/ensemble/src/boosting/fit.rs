@@ -79,7 +79,8 @@ impl<'a> Booster<'a> {
             // No tree is walked, so the features are not read again.
             train.rows = Vec::new();
         }
-        // A lone tree gives each of two threads a group. The trees of several classes keep the threads busy themselves.
+        // A lone tree gets two groups, since a small leaf has too few rows to share.
+        // The trees of several classes keep the threads busy themselves.
         let binned = Binned::new(columns, n_rows, if n_scores == 1 { 2 } else { 1 });
         let n_copies = train.total_weight / weight_of_one_row(weights.into_iter().flatten().copied());
         Self { settings, binned, n_copies, workspaces: Mutex::default() }
@@ -89,8 +90,7 @@ impl<'a> Booster<'a> {
     fn grow_round(&self, train: &mut Scored<'_>, generator: &mut Generator) -> Result<Vec<Grown>> {
         let (Scored { x, rows, objective, scores, normalisers, .. }, settings) = (train, self.settings);
         let in_bag = (settings.row_share < 1.0).then(|| draw(rows.len(), settings.row_share, generator)).transpose()?;
-        let allowed = scores.iter().map(|_| draw(self.binned.features.len(), settings.column_share, generator));
-        let allowed = allowed.collect::<Result<Vec<_>>>()?;
+        let allowed = scores.iter().map(|_| self.draw_columns(generator)).collect::<Result<Vec<_>>>()?;
         let round = Round {
             binned: &self.binned,
             settings,
@@ -112,6 +112,15 @@ impl<'a> Booster<'a> {
             grown
         });
         Ok(grown.collect())
+    }
+
+    /// Whether one tree may split each column.
+    fn draw_columns(&self, generator: &mut Generator) -> Result<Vec<bool>> {
+        let columns = &self.binned.columns;
+        let mut allowed = vec![false; columns.last().map_or(0, |&last| last as usize + 1)];
+        let drawn = draw(columns.len(), self.settings.column_share, generator)?;
+        columns.iter().zip(drawn).for_each(|(&column, is_drawn)| allowed[column as usize] = is_drawn);
+        Ok(allowed)
     }
 }
 

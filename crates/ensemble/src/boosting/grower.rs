@@ -12,19 +12,19 @@ use super::histogram::{self, Histogram, Sums};
 use super::partition::{Sides, partition};
 use super::split::{Candidate, Judge};
 
-/// Waiting leaves keep their histograms up to this size in all. The others are counted again if they are split.
+/// The leaves of one tree keep histograms while all of theirs would fit in this. Later ones are counted again if they are split.
 const KEPT_HISTOGRAM_BYTES: usize = 256 << 20;
 
 /// Larger histograms do not stay in the cache, and are kept only by a leaf that would take longer to count again.
 const CACHED_BINS: usize = 1 << 16;
 
-pub(super) struct Leaf {
+pub(super) struct Leaf<'a> {
     pub(super) node: usize,
     /// Its part of the rows of its depth.
     rows: Range<usize>,
     depth: usize,
     total: Sums,
-    best: Option<Candidate>,
+    best: Option<Candidate<'a>>,
     /// One for each group, or none.
     histograms: Vec<Histogram>,
 }
@@ -47,6 +47,7 @@ pub(super) struct Task<'a> {
     pub(super) settings: &'a BoostingSettings,
     pub(super) judge: Judge,
     pub(super) of_row: &'a [Sums],
+    /// By column.
     pub(super) allowed: &'a [bool],
     /// The most tasks that one step is cut into.
     pub(super) n_parts: usize,
@@ -59,17 +60,17 @@ impl Grower {
     }
 
     /// They ascend.
-    pub(super) fn rows_of(&self, leaf: &Leaf) -> &[u32] {
+    pub(super) fn rows_of(&self, leaf: &Leaf<'_>) -> &[u32] {
         &self.rows[leaf.depth % 2][leaf.rows.clone()]
     }
 
     /// Grows a tree on the root's rows, whose sums are `total`. `credit` gets each split's column and gain.
-    pub(super) fn grow(
+    pub(super) fn grow<'a>(
         &mut self,
-        task: Task<'_>,
+        task: Task<'a>,
         total: Sums,
         mut credit: impl FnMut(u32, f64),
-    ) -> (Sketch, Vec<Leaf>) {
+    ) -> (Sketch, Vec<Leaf<'a>>) {
         let n_rows = self.rows[0].len();
         memory::resize(&mut self.rows[1], n_rows);
         let max_kept = (KEPT_HISTOGRAM_BYTES / (task.binned.n_lanes * size_of::<[Sums; 256]>()).max(1)).max(2);
@@ -80,7 +81,7 @@ impl Grower {
             let Some((at, _)) = gains.reduce(|best, next| if next.1 > best.1 { next } else { best }) else { break };
             let mut parent = leaves.swap_remove(at);
             let Some(best) = parent.best.take() else { break };
-            credit(task.binned.features[best.feature].column, best.gain);
+            credit(best.feature.column, best.gain);
 
             let [mut small, mut large] = self.divide(task, &parent, &best, &mut sketch);
             if small.rows.len() > large.rows.len() {
@@ -105,12 +106,12 @@ impl Grower {
         (sketch, leaves)
     }
 
-    fn recycle(&mut self, leaf: &mut Leaf) {
+    fn recycle(&mut self, leaf: &mut Leaf<'_>) {
         self.spare.extend(Some(std::mem::take(&mut leaf.histograms)).filter(|histograms| !histograms.is_empty()));
     }
 
     /// Counts `leaf` and finds its best split. A `sibling` that holds their parent's histograms gets its own, and its split.
-    fn search(&mut self, task: Task<'_>, leaf: &mut Leaf, mut sibling: Option<&mut Leaf>) {
+    fn search<'a>(&mut self, task: Task<'a>, leaf: &mut Leaf<'a>, mut sibling: Option<&mut Leaf<'a>>) {
         let groups = &task.binned.groups;
         if leaf.keeps_histograms(task) {
             leaf.histograms = self.spare.pop().unwrap_or_else(|| vec![Histogram::new(); groups.len()]);
@@ -126,12 +127,12 @@ impl Grower {
             histogram::build(group, rows, task.of_row, n_parts, own);
             parent.iter_mut().for_each(|parent| histogram::subtract(group, parent, own));
             let best = |histogram: Option<&mut Histogram>, total: Option<Sums>| {
-                task.judge.best(task.binned, group, histogram?, total?, task.allowed)
+                task.judge.best(group, histogram?, total?, task.allowed)
             };
             [best(Some(own), totals[0]), best(parent, totals[1])]
         });
-        let better = |a: Option<Candidate>, b: Option<Candidate>| match (a, b) {
-            (Some(a), Some(b)) => Some(if (b.gain, a.feature) > (a.gain, b.feature) { b } else { a }),
+        let better = |a: Option<Candidate<'a>>, b: Option<Candidate<'a>>| match (a, b) {
+            (Some(a), Some(b)) => Some(if (b.gain, a.feature.column) > (a.gain, b.feature.column) { b } else { a }),
             (a, b) => a.or(b),
         };
         let [own, siblings] = found.reduce(|| [None, None], |[a, b], [c, d]| [better(a, c), better(b, d)]);
@@ -142,8 +143,14 @@ impl Grower {
     }
 
     /// Adds the split to the sketch, and divides the leaf's rows.
-    fn divide(&mut self, task: Task<'_>, parent: &Leaf, best: &Candidate, sketch: &mut Sketch) -> [Leaf; 2] {
-        let (feature, right) = (&task.binned.features[best.feature], parent.total - best.left);
+    fn divide<'a>(
+        &mut self,
+        task: Task<'a>,
+        parent: &Leaf<'_>,
+        best: &Candidate<'_>,
+        sketch: &mut Sketch,
+    ) -> [Leaf<'a>; 2] {
+        let (feature, right) = (best.feature, parent.total - best.left);
         let heavier = if task.judge.hessian(right) > task.judge.hessian(best.left) { Side::Right } else { Side::Left };
         let missing = best.missing.unwrap_or(heavier);
         let side = |bin: usize| if bin < feature.edges.n_bins() { best.side_of(bin) } else { missing };
@@ -157,7 +164,13 @@ impl Grower {
     }
 
     /// Moves a leaf's rows to the next depth, with those that go left first, and returns how many they are.
-    fn move_rows(&mut self, task: Task<'_>, leaf: &Leaf, feature: &Feature, is_left: impl Fn(usize) -> bool) -> usize {
+    fn move_rows(
+        &mut self,
+        task: Task<'_>,
+        leaf: &Leaf<'_>,
+        feature: &Feature,
+        is_left: impl Fn(usize) -> bool,
+    ) -> usize {
         let [even, odd] = &mut self.rows;
         let (from, to) = if leaf.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
         let mut divide = |bytes: &[u8], goes_left: &[bool; 256]| {
@@ -184,7 +197,7 @@ impl Grower {
     }
 }
 
-impl Leaf {
+impl Leaf<'_> {
     fn new(node: usize, rows: Range<usize>, depth: usize, total: Sums) -> Self {
         Self { node, rows, depth, total, best: None, histograms: Vec::new() }
     }

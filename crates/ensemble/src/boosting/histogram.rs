@@ -7,7 +7,8 @@ use std::ops::{Add, Sub};
 use fearless_simd::{Simd, SimdBase, SimdCombine, SimdSplit, dispatch, i64x2, i64x8};
 use tamiz_core::{memory, simd};
 
-use super::binned::{Group, GroupRows, NIBBLE};
+use super::binned::{Group, GroupRows};
+use super::bundles::NIBBLE;
 
 /// A gradient in fixed point, and a hessian in fixed point above a count of rows. One vector addition adds all three.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -67,8 +68,8 @@ pub(super) fn build(group: &Group, rows: &[u32], of_row: &[Sums], n_parts: usize
             clear(histogram, |lane| group.n_values[lane]);
             dispatch!(simd::level(), simd => for &row in rows {
                 let (row, sums) = (row as usize, i64x2::load_array_ref(simd, &of_row[row as usize].0));
-                for &[lane, value] in &cells[starts[row]..starts[row + 1]] {
-                    histogram[usize::from(lane)].add(value, sums);
+                for &cell in &cells[starts[row]..starts[row + 1]] {
+                    histogram[cell as usize >> 8].add(cell as u8, sums);
                 }
             });
         }

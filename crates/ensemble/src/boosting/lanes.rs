@@ -83,6 +83,7 @@ impl LaneTrees {
         dispatch!(simd::level(), simd => for round in self.trees.chunks(scores.len()) {
             for ((steps, values), scores) in round.iter().zip(&mut *scores) {
                 let leaves = descend(simd, steps, bins);
+                // Read back from memory, the bytes are quicker than taken out of a vector one by one.
                 scores.iter_mut().zip(std::hint::black_box(&leaves)).for_each(|(score, &leaf)| *score += values[usize::from(leaf)]);
             }
         });

@@ -4,8 +4,8 @@
 //! |---|---|
 //! | `learner` | the settings |
 //! | `edges`, `columns` | each column as at most 256 bins |
-//! | `binned` | those packed for histograms |
-//! | `loss` | gradients, hessians and leaf values |
+//! | `bundles`, `lists`, `binned` | those packed for histograms |
+//! | `loss`, `scale` | gradients, hessians and leaf values, and the first two in fixed point |
 //! | `histogram`, `split` | a leaf's sums in each bin, and its best split |
 //! | `partition`, `grower` | dividing a leaf, and one tree, leaf by leaf |
 //! | `round` | one tree's gradients and leaf values |
@@ -13,6 +13,7 @@
 //! | `model`, `lanes` | the fitted model, and its fast batches |
 
 mod binned;
+mod bundles;
 mod columns;
 mod edges;
 mod fit;
@@ -20,10 +21,12 @@ mod grower;
 mod histogram;
 mod lanes;
 mod learner;
+mod lists;
 mod loss;
 mod model;
 mod partition;
 mod round;
+mod scale;
 mod scored;
 mod split;
 

@@ -11,7 +11,7 @@ use tamiz_tree::{Contents, Grove, Layout, Tree, Voting};
 use super::BoostingSettings;
 use super::lanes::{LANES, LaneTrees};
 use super::loss::n_scores;
-use crate::member::softmax;
+use crate::member::{shares, softmax};
 use crate::staged::Rounds;
 
 /// Blocks of rows times trees that are worth a task.
@@ -155,16 +155,16 @@ impl Model for BoostingModel {
             rows.with_min_len(WORK_PER_TASK).for_each(|(scores, out)| self.finish(scores.iter().copied(), out));
             return Ok(());
         };
-        let x = self.stored.trees.read_columns().of_rows(x);
+        let columns = self.stored.trees.read_columns();
         let blocks =
             out.par_chunks_mut(LANES * n_outputs).enumerate().with_min_len(WORK_PER_TASK.div_ceil(self.trees().len()));
         blocks.for_each_init(
             <(Vec<f64>, Vec<[u8; LANES]>, Vec<[f64; LANES]>)>::default,
             |(buffer, bins, scores), (block, out)| {
-                let cells = x.rows(block * LANES..block * LANES + out.len() / n_outputs, buffer);
+                let cells = columns.of_rows(x, block * LANES..block * LANES + out.len() / n_outputs, buffer);
                 scores.clear();
                 scores.extend(self.start().iter().map(|&score| [score; LANES]));
-                lanes.add(cells, x.n_columns(), bins, scores);
+                lanes.add(cells, columns.count(), bins, scores);
                 dispatch!(simd::level(), _ => for (lane, out) in out.chunks_exact_mut(n_outputs).enumerate() {
                     self.finish(scores.iter().map(|scores| scores[lane]), out);
                 });
@@ -199,10 +199,7 @@ impl Rounds for BoostingModel {
 
 impl ColumnImportance for BoostingModel {
     fn column_importances(&self, n_columns: usize) -> Vec<f64> {
-        let (gains, total) = (&self.stored.column_gains, self.stored.column_gains.iter().sum::<f64>());
-        (0..n_columns)
-            .map(|column| gains.get(column).filter(|_| total > 0.0).map_or(0.0, |gain| gain / total))
-            .collect()
+        shares(n_columns, self.stored.column_gains.iter().copied().enumerate().take(n_columns))
     }
 }
 

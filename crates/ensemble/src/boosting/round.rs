@@ -2,7 +2,6 @@
 
 use fearless_simd::dispatch;
 use rayon::prelude::*;
-use tamiz_core::statistics::unit_for;
 use tamiz_core::{memory, scratch, simd};
 use tamiz_tree::Tree;
 
@@ -11,6 +10,7 @@ use super::binned::Binned;
 use super::grower::{Grower, Task};
 use super::histogram::Sums;
 use super::loss::{Objective, lane_sums};
+use super::scale::Scale;
 use super::split::Judge;
 
 /// Rows of one task. It is fixed, so that sums do not depend on the threads.
@@ -56,29 +56,9 @@ impl Round<'_> {
         workspace: &mut Workspace,
     ) -> Grown {
         let (Workspace { of_row, grower }, settings, n_rows) = (workspace, self.settings, scores.len());
-        let min_len = self.min_len();
-        memory::resize(of_row, n_rows);
-        let sizes = (0..n_rows.div_ceil(CHUNK)).into_par_iter().with_min_len(min_len).map(|chunk| {
-            let [a, b, c, d, e, f, g, h] =
-                self.with_derivatives(score, scores, chunk, CHUNK, |own| lane_sums(own.as_flattened()));
-            [a + c + e + g, b + d + f + h]
-        });
-        let [pull, weight] = total(sizes.collect::<Vec<_>>().into_iter());
-
-        // Each tree has its own scales, so that the sums fill their bits however small the gradients have become.
-        let count_bits = n_rows.ilog2() + 1;
-        let (gradient_unit, hessian_unit) = (unit_for(pull), unit_for(weight + settings.l2 * f64::EPSILON));
-        let (gradient_bits, hessian_bits) = ((1u64 << 49) as f64, (1u64 << (61 - count_bits).min(49)) as f64);
-        let packed = of_row.par_chunks_mut(CHUNK).with_min_len(min_len).enumerate().map(|(chunk, out)| {
-            self.with_derivatives(score, scores, chunk, CHUNK, |derivatives| {
-                dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |all, (out, row)| {
-                    let gradient = simd::nearest(row[0] * gradient_unit * gradient_bits);
-                    *out = Sums([gradient, simd::nearest(row[1] * hessian_unit * hessian_bits) << count_bits | 1]);
-                    all + *out
-                }))
-            })
-        });
-        let (mut root, rows) = (packed.reduce(Sums::default, |a, b| a + b), grower.root_rows());
+        let sizes = self.sizes(score, scores);
+        let scale = Scale::new(n_rows, sizes, settings.l2);
+        let (mut root, rows) = (self.round_off(score, scores, scale, of_row), grower.root_rows());
         rows.clear();
         rows.extend(0..n_rows as u32);
         if let Some(in_bag) = self.in_bag {
@@ -86,20 +66,17 @@ impl Round<'_> {
             root = rows.iter().fold(Sums::default(), |all, &row| all + of_row[row as usize]);
         }
 
-        let steps_per_unit = gradient_unit / hessian_unit * (gradient_bits / hessian_bits);
         let judge = Judge {
-            count_bits,
+            count_bits: scale.count_bits,
             min_rows: settings.min_samples_leaf.min(n_rows) as i64,
             // Half a unit keeps a side whose hessian rounded to 0 from dividing by it.
-            l2: (settings.l2 * hessian_unit * hessian_bits).max(0.5),
-            row_hessian: weight * hessian_unit * hessian_bits / self.n_copies,
-            cap: (self.objective.max_step() * steps_per_unit).min(f64::MAX),
+            l2: scale.hessian(settings.l2).max(0.5),
+            row_hessian: scale.hessian(sizes[1]) / self.n_copies,
+            cap: scale.step(self.objective.max_step()).min(f64::MAX),
         };
         let n_parts = if self.is_alone { PARTS_PER_THREAD * rayon::current_num_threads() } else { 1 };
         let (task, mut gains) = (Task { binned: self.binned, settings, judge, of_row, allowed, n_parts }, Vec::new());
-        let (mut sketch, leaves) = grower.grow(task, root, |column, gain| {
-            gains.push((column, gain / steps_per_unit / gradient_bits / gradient_unit))
-        });
+        let (mut sketch, leaves) = grower.grow(task, root, |column, gain| gains.push((column, scale.true_gain(gain))));
 
         let leaf_rows: Vec<&[u32]> = leaves.iter().map(|leaf| grower.rows_of(leaf)).collect();
         let values = self.leaf_values(score, scores, &leaf_rows);
@@ -108,6 +85,30 @@ impl Round<'_> {
             sketch.close(leaf.node, rows.len() as f64, value);
         }
         Grown { tree: sketch.finish(), gains }
+    }
+
+    /// The sums of the sizes of the gradients and of the hessians.
+    fn sizes(&self, score: usize, scores: &[f64]) -> [f64; 2] {
+        let chunks = (0..scores.len().div_ceil(CHUNK)).into_par_iter().with_min_len(self.min_len()).map(|chunk| {
+            let [a, b, c, d, e, f, g, h] =
+                self.with_derivatives(score, scores, chunk, CHUNK, |own| lane_sums(own.as_flattened()));
+            [a + c + e + g, b + d + f + h]
+        });
+        total(chunks.collect::<Vec<_>>().into_iter())
+    }
+
+    /// Fills `of_row`, and returns its sum.
+    fn round_off(&self, score: usize, scores: &[f64], scale: Scale, of_row: &mut Vec<Sums>) -> Sums {
+        memory::resize(of_row, scores.len());
+        let chunks = of_row.par_chunks_mut(CHUNK).with_min_len(self.min_len()).enumerate().map(|(chunk, out)| {
+            self.with_derivatives(score, scores, chunk, CHUNK, |derivatives| {
+                dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |all, (out, &row)| {
+                    *out = scale.row(row);
+                    all + *out
+                }))
+            })
+        });
+        chunks.reduce(Sums::default, |a, b| a + b)
     }
 
     /// Lends `work` the gradient and hessian of each row of one part. Working them out again is quicker than storing them.

@@ -7,7 +7,7 @@ use fearless_simd::{Bytes, Simd, SimdBase, SimdMask, SimdSplit, dispatch, f64x8,
 use tamiz_core::simd;
 use tamiz_tree::Side;
 
-use super::binned::{Binned, Feature, Group};
+use super::binned::{Feature, Group};
 use super::edges::Edges;
 use super::histogram::{Histogram, Sums, four};
 
@@ -31,9 +31,8 @@ pub(super) struct Judge {
     pub(super) row_hessian: f64,
 }
 
-#[derive(Debug, Clone)]
-pub(super) struct Candidate {
-    pub(super) feature: usize,
+pub(super) struct Candidate<'a> {
+    pub(super) feature: &'a Feature,
     pub(super) gain: f64,
     pub(super) left: Sums,
     /// The bins up to this place go left.
@@ -44,7 +43,7 @@ pub(super) struct Candidate {
     pub(super) missing: Option<Side>,
 }
 
-impl Candidate {
+impl Candidate<'_> {
     /// The side of a bin other than that of the gaps.
     pub(super) fn side_of(&self, bin: usize) -> Side {
         Side::right_if(self.places.as_ref().map_or(bin, |places| places[bin].into()) > self.place)
@@ -80,32 +79,30 @@ impl Judge {
         step * (2.0 * pull - weight * step)
     }
 
-    /// The best split among the group's features that are `allowed`. A tie goes to the first, and then the lower bin.
-    pub(super) fn best(
+    /// The best split among the group's features whose column is `allowed`. A tie goes to the first, then the lower bin.
+    pub(super) fn best<'a>(
         self,
-        binned: &Binned,
-        group: &Group,
+        group: &'a Group,
         histogram: &mut Histogram,
         total: Sums,
         allowed: &[bool],
-    ) -> Option<Candidate> {
-        dispatch!(simd::level(), simd => self.best_with(simd, binned, group, histogram, total, allowed))
+    ) -> Option<Candidate<'a>> {
+        let features = group.features.iter().filter(|feature| allowed[feature.column as usize]);
+        dispatch!(simd::level(), simd => self.best_of(simd, features, histogram, total))
     }
 
     #[inline(always)]
-    fn best_with<S: Simd>(
+    fn best_of<'a, S: Simd>(
         self,
         simd: S,
-        binned: &Binned,
-        group: &Group,
+        features: impl Iterator<Item = &'a Feature>,
         histogram: &mut Histogram,
         total: Sums,
-        allowed: &[bool],
-    ) -> Option<Candidate> {
+    ) -> Option<Candidate<'a>> {
         let (unsplit, mut best) = (self.score(total), None);
         let mut to_beat = unsplit * (1.0 + ROUNDING);
-        for &index in group.features.iter().filter(|&&index| allowed[index]) {
-            let (feature, n_bins) = (&binned.features[index], binned.features[index].edges.n_bins());
+        for feature in features {
+            let n_bins = feature.edges.n_bins();
             let bins = &mut histogram[feature.lane].0[feature.offset..];
             if let Some(implied) = feature.implied {
                 bins[implied] = Sums::default();
@@ -123,7 +120,7 @@ impl Judge {
             for (missing, start) in [Some(on_right), gaps.map(|gaps| (Some(Side::Left), gaps))].into_iter().flatten() {
                 if let Some(Cut { score, place, left }) = self.best_cut(simd, bins, n_cuts, [start, total], to_beat) {
                     let places = ordered.as_ref().map(|(_, places)| places.clone());
-                    best = Some(Candidate { feature: index, gain: score - unsplit, left, place, places, missing });
+                    best = Some(Candidate { feature, gain: score - unsplit, left, place, places, missing });
                     to_beat = score;
                 }
             }

@@ -6,7 +6,7 @@ use tamiz_core::simd;
 use super::Exact;
 use super::boxes::{BoxTree, Child, LANES, Node};
 use super::frame::{Frame, sample};
-use super::gauge::{Geometry, at_most};
+use super::gauge::Geometry;
 use crate::candidates::{Candidates, Goal};
 
 /// Coordinates between two checks of whether all lanes are already out of reach.
@@ -39,16 +39,10 @@ impl BoxTree {
         reach: f64,
         consider: impl FnMut(usize, f32) -> f64,
     ) -> usize {
-        let mut search = Search { geometry, query, limit: limit(geometry, reach), work: 0, consider };
+        let mut search = Search { geometry, query, limit: geometry.limit(reach), work: 0, consider };
         dispatch!(simd::level(), simd => search.visit(simd, &self.root));
         search.work
     }
-}
-
-/// It is finite, so that spare lanes stay out.
-#[inline(always)]
-fn limit(geometry: Geometry, reach: f64) -> f32 {
-    at_most(geometry.score(reach) as f32, f32::MAX)
 }
 
 impl<F: FnMut(usize, f32) -> f64> Search<'_, F> {
@@ -81,10 +75,9 @@ impl<F: FnMut(usize, f32) -> f64> Search<'_, F> {
                                     |cells, query| (f32x16::load_array_ref(simd, &cells.0) - query).abs(),
                                 );
                                 while let Some((lane, score)) = self.take_nearest(simd, &mut points) {
-                                    self.limit = limit(
-                                        self.geometry,
-                                        (self.consider)(first as usize + block * LANES + lane, score),
-                                    );
+                                    self.limit = self
+                                        .geometry
+                                        .limit((self.consider)(first as usize + block * LANES + lane, score));
                                 }
                             }
                         }

@@ -9,17 +9,11 @@ use tamiz_core::{memory, simd};
 
 use super::distinct::Distinct;
 use super::float_scan;
-use super::frame::{Frame, SAMPLE, sample};
-use super::gauge::{Geometry, at_most};
+use super::frame::Frame;
+use super::grid::{Buffers, Grid};
 use super::kernel::{self, Coding, PANEL, Panels, Sink, TILE, Words};
 use super::shortlist::{NO_POINT, Shortlist, Stretch};
 use super::{Exact, Probe};
-
-/// The share of the sample's cells that may fall outside the bytes' range. Clamping a few makes the steps much finer.
-const CLAMPED_SHARE: f64 = 0.002;
-
-/// Covers the `f32` rounding in working out one coordinate's error, in steps.
-const ERROR_ROUNDING: f64 = 1e-4;
 
 /// Wider rows would overflow the integer sums.
 pub(super) const MAX_WIDTH: usize = 1 << 14;
@@ -28,9 +22,6 @@ pub(super) const MAX_WIDTH: usize = 1 << 14;
 /// neighbour, keeping costs more than it saves.
 const PANELS_PER_NEIGHBOR: usize = 8;
 const MAX_KEPT_PANELS: usize = 512;
-
-/// In a smaller batch, no query is left to the floats, which take 64 at a time.
-const FEW_QUERIES: usize = 8;
 
 const CELLS_PER_TASK: usize = 1 << 16;
 
@@ -46,14 +37,6 @@ pub(crate) struct ByteScan {
     error: f64,
 }
 
-/// A byte is `(coordinate - origin) × steps_per_unit`, clamped and rounded.
-#[derive(Debug)]
-struct Grid {
-    geometry: Geometry,
-    origins: Vec<f32>,
-    steps_per_unit: f32,
-}
-
 /// A block of queries as bytes.
 #[derive(Debug, Default)]
 pub(super) struct Queries {
@@ -66,69 +49,15 @@ pub(super) struct Queries {
     shortlist: Shortlist,
 }
 
-#[derive(Debug, Default)]
-struct Buffers {
-    bytes: Vec<u8>,
-    misses: Vec<f32>,
-}
-
-impl Grid {
-    fn new(frame: &Frame, exact: Exact<'_>) -> Self {
-        let (width, sampled) = (frame.width(), sample(exact.n_points(), SAMPLE));
-        let mut rough = vec![0.0; sampled.clone().count() * width];
-        frame.project_some(exact.points, sampled, &mut rough);
-        // Rough coordinates are centred on their medians, so the range is measured from 0 in each direction.
-        let reach = |sign: f32| {
-            let mut sizes: Vec<f32> = rough.iter().map(|cell| (cell * sign).max(0.0)).collect();
-            let kept = sizes.len() - 1 - (sizes.len() as f64 * CLAMPED_SHARE) as usize;
-            *sizes.select_nth_unstable_by(kept, f32::total_cmp).1
-        };
-        let (lowest, highest) = (-reach(-1.0), reach(1.0));
-        let ranges = (0..width).map(|column| {
-            let cells = rough[column..].iter().step_by(width).map(|cell| cell.clamp(lowest, highest));
-            cells.fold((0.0, 0.0), |(low, high): (f32, f32), cell| (low.min(cell), high.max(cell)))
-        });
-        let ranges: Vec<(f32, f32)> = ranges.collect();
-        let widest = ranges.iter().map(|(low, high)| high - low).fold(0.0, f32::max);
-        let mut steps_per_unit = if widest > 1e-20 { 255.0 / widest } else { 1.0 };
-
-        // Whole numbers, such as pixels and counts, have no rounding error if each is a whole number of steps.
-        let steps_per_one = (f64::from(steps_per_unit) * frame.gauge.unit).floor();
-        if steps_per_one >= 1.0 && rough.iter().all(|&cell| (f64::from(cell) / frame.gauge.unit).fract() == 0.0) {
-            steps_per_unit = (steps_per_one / frame.gauge.unit) as f32;
-        }
-        let origin = |&(low, high): &(f32, f32)| (low.midpoint(high) * steps_per_unit - 127.5).round() / steps_per_unit;
-        Self { geometry: frame.gauge.geometry, origins: ranges.iter().map(origin).collect(), steps_per_unit }
-    }
-
-    fn n_words(&self) -> usize {
-        self.origins.len().div_ceil(4)
-    }
-
-    /// Fills `bytes`, padded with zeros to whole words. Returns the rounding error, and the squared length about 128.
-    #[inline(always)]
-    fn encode(&self, rough: &[f32], Buffers { bytes, misses }: &mut Buffers) -> (f64, i32) {
-        /// Adding this rounds to a whole number, and leaves that number in the low bits.
-        const ROUNDER: f32 = (1 << 23) as f32;
-        bytes.resize(4 * self.n_words(), 0);
-        bytes[rough.len()..].fill(0);
-        misses.resize(rough.len(), 0.0);
-        for ((byte, miss), (cell, origin)) in bytes.iter_mut().zip(&mut *misses).zip(rough.iter().zip(&self.origins)) {
-            let steps = at_most(-at_most((origin - cell) * self.steps_per_unit, 0.0), 255.0);
-            (*byte, *miss) = ((steps + ROUNDER).to_bits() as u8, (steps + ROUNDER) - ROUNDER - steps);
-        }
-        let squares = bytes.iter().map(|&byte| (i32::from(byte) - 128).pow(2)).sum();
-        (self.geometry.norm().length(misses) + ERROR_ROUNDING * rough.len() as f64, squares)
-    }
-}
-
 impl ByteScan {
     /// Holds the listed points.
     pub(super) fn new(frame: &Frame, exact: Exact<'_>, listed: &[u32]) -> Self {
         let (grid, n_points, width) = (Grid::new(frame, exact), listed.len(), frame.width());
         let n_panels = n_points.div_ceil(PANEL);
         let (mut words, mut starts) = (memory::with_capacity(n_panels * grid.n_words()), vec![Words::ZERO; n_panels]);
-        words.par_extend(rayon::iter::repeat_n(Words::ZERO, n_panels * grid.n_words()).with_min_len(CELLS_PER_TASK / PANEL));
+        words.par_extend(
+            rayon::iter::repeat_n(Words::ZERO, n_panels * grid.n_words()).with_min_len(CELLS_PER_TASK / PANEL),
+        );
         let panels = words.par_chunks_mut(grid.n_words()).zip(&mut starts).zip(listed.par_chunks(PANEL));
         let errors = panels.with_min_len(CELLS_PER_TASK.div_ceil(PANEL * width)).map_init(
             || (vec![0.0; width], Buffers::default()),
@@ -158,40 +87,14 @@ impl ByteScan {
         queries: &mut Queries,
         astray: &mut Vec<usize>,
     ) {
-        self.encode(probes, queries);
-        let Queries { words, errors, squares, limits, scores, shortlist, .. } = queries;
-        let limit_of = |probe: &Probe, query: usize| {
-            let steps = probe.reach(exact, &frame.gauge) * f64::from(self.grid.steps_per_unit);
-            let allowed = self.grid.geometry.score(steps + errors[query] + self.error);
-            kernel::byte_limit(self.grid.geometry, allowed, squares[query])
-        };
-        let measure = |probe: &mut Probe, query: usize, point: usize| {
-            (point < self.n_points && probe.consider(exact, distinct.rows(point))).then(|| limit_of(probe, query))
-        };
-
-        let count = probes[0].found.count();
-        let n_kept = count.saturating_mul(PANELS_PER_NEIGHBOR).min(MAX_KEPT_PANELS).min(self.starts.len());
-        // The reach shrinks as the pass goes on, so hits grow about as the root of the points.
-        let n_comparable = PANEL * (n_kept * self.starts.len()).isqrt();
-        let patience = match probes.len() < FEW_QUERIES {
-            true => usize::MAX,
-            false => count.saturating_add(float_scan::cost_in_distances(n_comparable, frame.width())),
-        };
-        scores.resize(TILE * n_kept, Words::ZERO);
-        limits.clear();
-        for (tile, words) in probes.chunks_mut(TILE).zip(words.chunks(TILE * self.grid.n_words())) {
-            kernel::score(&self.panels(0..n_kept), words, Sink::Keep(scores));
-            for (probe, scores) in tile.iter_mut().zip(scores.chunks_exact_mut(n_kept)) {
-                scores[n_kept - 1].0[PANEL.min(self.n_points - (n_kept - 1) * PANEL)..].fill(NO_POINT);
-                let query = limits.len();
-                let stretch = Stretch { scores, count, limit: limit_of(probe, query), patience };
-                let limit = shortlist.measure(stretch, |point| measure(probe, query, point));
-                astray.extend(limit.is_none().then_some(query));
-                limits.push(limit.unwrap_or(i32::MAX));
+        let pass = Pass { scan: self, frame, distinct, exact };
+        let n_hits = pass.run(probes, queries, (probes.len() > 1).then_some(&mut *astray));
+        if !astray.is_empty() && !float_scan::pays(astray.len(), n_hits, exact) {
+            for query in astray.drain(..) {
+                probes[query].found.start_again();
+                pass.run(&mut probes[query..=query], queries, None);
             }
         }
-        let mut on_hit = |query: usize, point: usize| measure(&mut probes[query], query, n_kept * PANEL + point);
-        kernel::score(&self.panels(n_kept..self.starts.len()), words, Sink::Hits(limits, &mut on_hit));
     }
 
     fn encode(&self, probes: &[Probe], Queries { words, errors, squares, buffers, .. }: &mut Queries) {
@@ -210,5 +113,55 @@ impl ByteScan {
     fn panels(&self, panels: std::ops::Range<usize>) -> Panels<'_> {
         let words = &self.words[panels.start * self.grid.n_words()..panels.end * self.grid.n_words()];
         Panels { coding: Coding::Bytes, geometry: self.grid.geometry, words, starts: &self.starts[panels] }
+    }
+}
+
+struct Pass<'a> {
+    scan: &'a ByteScan,
+    frame: &'a Frame,
+    distinct: &'a Distinct,
+    exact: Exact<'a>,
+}
+
+impl Pass<'_> {
+    /// Returns about how many points the queries that went `astray` would have had to measure.
+    fn run(&self, probes: &mut [Probe], queries: &mut Queries, mut astray: Option<&mut Vec<usize>>) -> usize {
+        let Self { scan, frame, distinct, exact } = *self;
+        scan.encode(probes, queries);
+        let Queries { words, errors, squares, limits, scores, shortlist, .. } = queries;
+        let limit_of = |probe: &Probe, query: usize| {
+            let steps = probe.reach(exact, &frame.gauge) * f64::from(scan.grid.steps_per_unit);
+            let allowed = scan.grid.geometry.score(steps + errors[query] + scan.error);
+            kernel::byte_limit(scan.grid.geometry, allowed, squares[query])
+        };
+        let measure = |probe: &mut Probe, query: usize, point: usize| {
+            (point < scan.n_points && probe.consider(exact, distinct.rows(point))).then(|| limit_of(probe, query))
+        };
+
+        let (count, n_panels, mut n_hits) = (probes[0].found.count(), scan.starts.len(), 0);
+        let n_kept = count.saturating_mul(PANELS_PER_NEIGHBOR).min(MAX_KEPT_PANELS).min(n_panels);
+        // The reach shrinks as the pass goes on, so hits grow about as the root of the points.
+        let growth = (n_panels as f64 / n_kept as f64).sqrt();
+        let worth = astray.as_ref().map_or(f64::INFINITY, |_| float_scan::cost_of_a_lane(exact) / growth);
+        scores.resize(TILE * n_kept, Words::ZERO);
+        limits.clear();
+        for (tile, words) in probes.chunks_mut(TILE).zip(words.chunks(TILE * scan.grid.n_words())) {
+            kernel::score(&scan.panels(0..n_kept), words, Sink::Keep(scores));
+            for (probe, scores) in tile.iter_mut().zip(scores.chunks_exact_mut(n_kept)) {
+                scores[n_kept - 1].0[PANEL.min(scan.n_points - (n_kept - 1) * PANEL)..].fill(NO_POINT);
+                let (query, patience) = (limits.len(), count.saturating_add(worth as usize));
+                let stretch = Stretch { scores, count, limit: limit_of(probe, query), patience };
+                limits.push(shortlist.measure(stretch, |point| measure(probe, query, point)).unwrap_or_else(
+                    |n_left| {
+                        astray.iter_mut().for_each(|astray| astray.push(query));
+                        n_hits += (n_left as f64 * growth) as usize;
+                        i32::MAX
+                    },
+                ));
+            }
+        }
+        let mut on_hit = |query: usize, point: usize| measure(&mut probes[query], query, n_kept * PANEL + point);
+        kernel::score(&scan.panels(n_kept..n_panels), words, Sink::Hits(limits, &mut on_hit));
+        n_hits
     }
 }

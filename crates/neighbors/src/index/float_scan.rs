@@ -29,15 +29,16 @@ pub(super) struct FloatScan {
     shortlist: Shortlist,
 }
 
-/// About how many exact distances take as long as one query's share of a full pass over `n_points`.
-pub(super) fn cost_in_distances(n_points: usize, width: usize) -> usize {
-    // In cycles, as timed on 20 and on 784 columns: a pair takes 1 + width / 32, and a distance 100 + width / 2.
-    n_points * (32 + width) / (3200 + 16 * width)
+/// About how many exact distances take as long as one of the 64 lanes of a pass.
+pub(super) fn cost_of_a_lane(exact: Exact<'_>) -> f64 {
+    // In cycles, as timed on 20 and on 784 columns.
+    let width = exact.space.width() as f64;
+    exact.n_points() as f64 * (1.0 + width / 32.0) / (100.0 + width / 2.0)
 }
 
-/// Whether a pass, which costs the same for 1 query as for 64, beats measuring every point.
-pub(super) fn pays(n_queries: usize, width: usize) -> bool {
-    n_queries > cost_in_distances(PANEL, width)
+/// Whether passes for some queries, which cost the same for 1 as for 64, are quicker than measuring `n_pairs` exactly.
+pub(super) fn pays(n_queries: usize, n_pairs: usize, exact: Exact<'_>) -> bool {
+    n_queries.next_multiple_of(PANEL) as f64 * cost_of_a_lane(exact) < n_pairs as f64
 }
 
 impl FloatScan {
@@ -53,7 +54,7 @@ impl FloatScan {
                     let probe = &mut probes[probe];
                     let stretch =
                         Stretch { scores, count: probe.found.count(), limit: limit_of(probe), patience: usize::MAX };
-                    self.shortlist.measure(stretch, |point| {
+                    _ = self.shortlist.measure(stretch, |point| {
                         probe.consider(exact, &[(first + point) as u32]).then(|| limit_of(probe))
                     });
                 }
@@ -73,7 +74,7 @@ impl FloatScan {
         for (first, queries) in (0..).step_by(PANEL).zip(self.queries.chunks_mut(PANEL)) {
             for (lane, &probe) in listed.iter().enumerate() {
                 let cells = queries.iter_mut().zip(&probes[probe].rough[first..]);
-                cells.for_each(|(lanes, cell)| lanes.0[lane % PANEL] = cell.to_bits().cast_signed());
+                cells.for_each(|(lanes, cell)| lanes.0[lane] = cell.to_bits().cast_signed());
             }
         }
     }

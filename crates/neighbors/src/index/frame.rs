@@ -74,6 +74,7 @@ impl Frame {
 
     #[inline(always)]
     fn project<F: Float>(&self, point: &[F], rough: &mut [f32]) {
+        // With `last` in place of a bounds check, the loop vectorises.
         let Some(last) = point.len().checked_sub(1) else { return };
         for ((rough, &column), &centre) in rough.iter_mut().zip(&self.columns).zip(&self.centres) {
             *rough = narrowed((point[last.min(column as usize)].into() - centre) * self.gauge.unit, LARGEST);

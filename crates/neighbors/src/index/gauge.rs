@@ -34,6 +34,12 @@ impl Geometry {
         if self == Self::Squares { distance * distance } else { distance }
     }
 
+    /// The score of `reach` for a tree. It is finite, so that spare lanes stay out.
+    #[inline(always)]
+    pub(super) fn limit(self, reach: f64) -> f32 {
+        at_most(self.score(reach) as f32, f32::MAX)
+    }
+
     /// The inverse of `score`.
     #[inline]
     pub(super) fn distance(self, score: f64) -> f64 {

@@ -94,7 +94,7 @@ impl KdTree {
             seen = wider;
         }
 
-        let limit_of = |probe: &Probe| (geometry.score(probe.reach(exact, &frame.gauge)) as f32).min(f32::MAX);
+        let limit_of = |probe: &Probe| geometry.limit(probe.reach(exact, &frame.gauge));
         let mut limit = limit_of(probe);
         self.tree.within(geometry, &rough, limit, &mut |item, score| {
             if score <= limit && !seen.contains(&(self.places[item as usize] as usize)) {

@@ -163,6 +163,7 @@ fn tile<S: Simd, G: Fold, const R: usize, const V: usize>(
                     any_hit |= scores.iter().fold(scores[0], |best, &scores| best.max(scores)).simd_ge(limit);
                 }
                 if any_hit.any_true() {
+                    // Hiding this copy lets the sums stay in registers where there is no hit.
                     report(std::hint::black_box(sums), at.row, at.panel * PANEL + offset, limits, *on_hit);
                 }
             }

@@ -10,6 +10,7 @@
 //! | `distinct` | equal points merged |
 //! | `kd` | kiddo's KD-tree, for a few columns |
 //! | `boxes`, `box_search` | a tree of bounding boxes, cut where the points spread most |
+//! | `grid` | rough coordinates as bytes |
 //! | `byte_scan`, `float_scan` | a pass over all points |
 //! | `kernel`, `folds`, `shortlist` | those passes' scores, and the order in which points are measured |
 //! | `sparse` | the scan for sparse rows |
@@ -22,6 +23,7 @@ mod float_scan;
 mod folds;
 mod frame;
 mod gauge;
+mod grid;
 mod kd;
 mod kernel;
 mod shortlist;
@@ -49,6 +51,9 @@ const FEW_POINTS: usize = 256;
 
 /// The same holds with this many columns for each point, where distances are too alike for bytes to rule any out.
 const COLUMNS_PER_POINT: usize = 16;
+
+/// These many queries, even of the widest, stay in the cache while all points are measured.
+const QUERIES_IN_CACHE: usize = 4;
 
 /// How neighbours are looked for. It changes the time, and never the answer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -105,7 +110,7 @@ pub(crate) struct Probe {
     /// The query as a point.
     pub(crate) point: Vec<f64>,
     pub(crate) found: Candidates,
-    /// The query in the index's frame.
+    /// The query in the rough coordinates of the search that has it.
     rough: Vec<f32>,
     slack: f64,
 }
@@ -173,12 +178,11 @@ impl Built {
         scratch.for_floats.clear();
         match self {
             Self::Framed(framed) => framed.search(exact, probes, scratch),
-            Self::Floats if float_scan::pays(probes.len(), exact.space.width()) => {
+            Self::Floats if float_scan::pays(probes.len(), probes.len() * exact.n_points(), exact) => {
                 scratch.for_floats.extend(0..probes.len())
             }
             Self::Floats | Self::Plain => {
-                // A few queries stay in the cache while the points pass.
-                for probes in probes.chunks_mut(4) {
+                for probes in probes.chunks_mut(QUERIES_IN_CACHE) {
                     for row in 0..exact.n_points() as u32 {
                         probes.iter_mut().for_each(|probe| _ = probe.consider(exact, &[row]));
                     }
@@ -186,7 +190,7 @@ impl Built {
             }
         }
         if !scratch.for_floats.is_empty() {
-            scratch.for_floats.iter().for_each(|&probe| probes[probe].found.restart(goal));
+            scratch.for_floats.iter().for_each(|&probe| probes[probe].found.start_again());
             scratch.floats.search(exact, probes, &scratch.for_floats);
         }
     }

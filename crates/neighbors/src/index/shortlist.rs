@@ -37,13 +37,13 @@ pub(super) struct Stretch<'a> {
 
 impl Shortlist {
     /// Hands each point in reach to `measure`, which returns the limit if that has changed.
-    /// Returns the last limit, or `None` if the patience was not enough.
+    /// Returns the last limit, or how many points were left if that is more than the patience.
     #[inline]
     pub(super) fn measure(
         &mut self,
         Stretch { scores, count, mut limit, patience }: Stretch<'_>,
         mut measure: impl FnMut(usize) -> Option<i32>,
-    ) -> Option<i32> {
+    ) -> Result<i32, usize> {
         let bar = dispatch!(simd::level(), _ => self.bar(scores, count));
         for (lowest, highest, patience) in [(bar, i32::MAX, usize::MAX), (NO_POINT, bar.saturating_sub(1), patience)] {
             let lowest = lowest.max(limit).max(NO_POINT + 1);
@@ -52,12 +52,12 @@ impl Shortlist {
             }
             let n_hits = dispatch!(simd::level(), simd => self.list(simd, scores, lowest, highest));
             if n_hits > patience {
-                return None;
+                return Err(n_hits);
             }
             let mut next = 0;
             for _ in 0..n_hits {
                 let (panel, hits) = &mut self.hits[next];
-                let (panel, lane) = (*panel as usize, hits.trailing_zeros() as usize % PANEL);
+                let (panel, lane) = (*panel as usize, hits.trailing_zeros() as usize);
                 *hits &= *hits - 1;
                 next += usize::from(*hits == 0);
                 if scores[panel].0[lane] >= limit {
@@ -65,7 +65,7 @@ impl Shortlist {
                 }
             }
         }
-        Some(limit)
+        Ok(limit)
     }
 
     /// A score that at least `count` points reach: the `count`-th highest of the best scores of some groups.

@@ -13,11 +13,9 @@ const BLOCK_BYTES: usize = 384 << 10;
 /// Trees between two looks at which rows' classes are beyond doubt.
 const TREES_PER_LOOK: usize = 6;
 
-/// The rows of a batch, whole and as the columns that have keys.
 struct Batch<'a> {
     grove: &'a Grove,
     x: Features<'a>,
-    keyed: Features<'a>,
     /// The sums of one row.
     width: usize,
     block_rows: usize,
@@ -61,17 +59,17 @@ impl Grove {
 
 impl<'a> Batch<'a> {
     fn new(grove: &'a Grove, x: &'a Features<'_>, width: usize) -> Self {
-        let (n_rows, keyed) = (x.n_rows(), grove.format.columns.of_rows(x));
-        let fits_in_cache = (BLOCK_BYTES / (4 * keyed.n_columns() + 8 * width)).max(FEW_ROWS);
+        let n_rows = x.n_rows();
+        let fits_in_cache = (BLOCK_BYTES / (4 * grove.format.columns.count() + 8 * width)).max(FEW_ROWS);
         let n_threads = if n_rows * grove.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };
         let n_blocks = n_rows.div_ceil(fits_in_cache).next_multiple_of(n_threads).max(1);
-        Self { grove, x: x.view(), keyed, width, block_rows: n_rows.div_ceil(n_blocks).max(FEW_ROWS) }
+        Self { grove, x: x.view(), width, block_rows: n_rows.div_ceil(n_blocks).max(FEW_ROWS) }
     }
 
     /// Takes the rows of one block, tree by tree.
     fn add(&self, index: usize, Block { keys, walker, open }: &mut Block, sums: &mut [f64], only_to_elect: bool) {
         let (grove, width, first) = (self.grove, self.width, index * self.block_rows);
-        keys.fill(&grove.format, &self.keyed, first, sums.len() / width);
+        keys.fill(&grove.format, &self.x, first, sums.len() / width);
         open.clear();
         open.extend(0..(sums.len() / width) as u32);
         for (n_done, ((tree, packed), turn)) in

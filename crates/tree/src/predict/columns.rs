@@ -1,5 +1,7 @@
 //! The columns that prediction converts, which on wide data are only those that some tree reads.
 
+use std::ops::Range;
+
 use tamiz_core::Features;
 
 use crate::{Split, Tree};
@@ -29,7 +31,8 @@ impl ReadColumns {
         Self { few: Some((0..n_columns).filter(|&column| is_read[column]).collect()), len: n_read }
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// How many they are.
+    pub fn count(&self) -> usize {
         self.len
     }
 
@@ -43,9 +46,23 @@ impl ReadColumns {
         self.few.as_ref().map_or(column, |few| few.partition_point(|&other| other < column))
     }
 
-    /// These columns of `x`.
-    pub fn of_rows<'a>(&self, x: &'a Features<'_>) -> Features<'a> {
-        self.few.as_ref().map_or_else(|| x.view(), |few| x.select_columns(few))
+    /// These cells of some rows, row after row.
+    ///
+    /// # Panics
+    /// If a row or a column does not exist.
+    pub fn of_rows<'r>(&self, x: &'r Features<'_>, rows: Range<usize>, buffer: &'r mut Vec<f64>) -> &'r [f64] {
+        let Some(few) = &self.few else { return x.rows(rows, buffer) };
+        buffer.clear();
+        buffer.resize(rows.len() * few.len(), 0.0);
+        for (row, out) in rows.zip(buffer.chunks_exact_mut(few.len())) {
+            match x.as_sparse() {
+                Some(_) => x.for_each_nonzero(row, |column, cell| {
+                    few.binary_search(&column).into_iter().for_each(|at| out[at] = cell)
+                }),
+                None => out.iter_mut().zip(few).for_each(|(out, &column)| *out = x.cell(row, column)),
+            }
+        }
+        buffer
     }
 
     /// Lends `work` these cells of one row.

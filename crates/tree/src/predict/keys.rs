@@ -47,7 +47,7 @@ impl KeyFormat {
     pub(super) fn new(layout: &Layout, columns: ReadColumns) -> Self {
         let categorical =
             columns.iter().enumerate().filter_map(|(place, column)| Some((place, layout.n_levels(column)?)));
-        Self { categorical: categorical.collect(), column_bits: columns.len().next_power_of_two().ilog2(), columns }
+        Self { categorical: categorical.collect(), column_bits: columns.count().next_power_of_two().ilog2(), columns }
     }
 
     pub(super) fn has_levels(&self) -> bool {
@@ -60,7 +60,7 @@ impl KeyFormat {
         dispatch!(simd::level(), _ => {
             keys.iter_mut().zip(cells).for_each(|(slot, &cell)| *slot = key(cell));
             for &(column, n_levels) in &self.categorical {
-                for (slot, &code) in keys[column..].iter_mut().zip(&cells[column..]).step_by(self.columns.len()) {
+                for (slot, &code) in keys[column..].iter_mut().zip(&cells[column..]).step_by(self.columns.count()) {
                     let place = if code.is_nan() { n_levels } else { n_levels.min(code as u32) };
                     *slot = if n_levels > MAX_BITMAP_LEVELS { ALWAYS_OPEN } else { place as i32 };
                 }
@@ -91,29 +91,28 @@ impl KeyBlock {
         BLOCK.with_borrow_mut(|block| {
             // With room for the second copy from the start, a first missing cell allocates nothing.
             block.keys.resize(2 << format.column_bits, 0);
-            block.keys.truncate(format.columns.len());
+            block.keys.truncate(format.columns.count());
             let has_gaps = format.columns.of_row(cells, |cells| format.convert(cells, &mut block.keys));
             block.arrange(format, 1, has_gaps);
             work(block);
         });
     }
 
-    /// `x` has only the format's columns.
     pub(super) fn fill(&mut self, format: &KeyFormat, x: &Features<'_>, first: usize, n_rows: usize) {
-        let rows_per_pass = CELLS_PER_PASS.div_ceil(format.columns.len()).max(8).min(n_rows);
-        self.cells.resize(rows_per_pass * format.columns.len(), 0.0);
-        self.keys.resize(n_rows * format.columns.len(), 0);
+        let rows_per_pass = CELLS_PER_PASS.div_ceil(format.columns.count()).max(8).min(n_rows);
+        self.keys.resize(n_rows * format.columns.count(), 0);
         let mut has_gaps = false;
-        for (pass, keys) in self.keys.chunks_mut(self.cells.len()).enumerate() {
-            let cells = &mut self.cells[..keys.len()];
-            x.read_rows(first + pass * rows_per_pass, cells);
-            has_gaps |= format.convert(cells, keys);
+        for (first, keys) in
+            (first..).step_by(rows_per_pass).zip(self.keys.chunks_mut(rows_per_pass * format.columns.count()))
+        {
+            let rows = first..first + keys.len() / format.columns.count();
+            has_gaps |= format.convert(format.columns.of_rows(x, rows, &mut self.cells), keys);
         }
         self.arrange(format, n_rows, has_gaps);
     }
 
     fn arrange(&mut self, format: &KeyFormat, n_rows: usize, has_gaps: bool) {
-        let (width, second_copy) = (format.columns.len(), 1 << format.column_bits);
+        let (width, second_copy) = (format.columns.count(), 1 << format.column_bits);
         (self.stride, self.place_mask, self.column_bits) = (width, second_copy as u32 - 1, format.column_bits);
         if !has_gaps {
             return;

@@ -111,6 +111,7 @@ impl Walker {
                 }
                 *group = cursors;
             }
+            // The remainders change no index, and save checking it.
             let mut n_kept = 0;
             for at in 0..n_walking {
                 let cursor = self.cursors[at % LANES];

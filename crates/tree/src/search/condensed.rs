@@ -4,8 +4,7 @@ use fearless_simd::{Bytes, Level, Simd, SimdBase, SimdMask, dispatch};
 
 use super::scan::Span;
 use super::tally::Entries;
-use super::{Amount, NodeRows, PADDING, Rules, Search};
-use crate::ranked::NonZeros;
+use super::{Amount, PADDING};
 
 #[derive(Default)]
 pub(super) struct Condensed<A> {
@@ -64,7 +63,7 @@ impl<A: Amount> Condensed<A> {
     }
 
     /// Gives `rank` what the channel lacks of its `total`.
-    fn end_channel_with_rest(&mut self, rank: i32, total: f64) {
+    pub(super) fn end_channel_with_rest(&mut self, rank: i32, total: f64) {
         let own = &self.amounts[self.ends.last().map_or(0, |&end| end as usize)..];
         self.push(rank, own.iter().fold(A::whole(total), |rest, &amount| rest - amount));
         self.end_channel();
@@ -101,38 +100,4 @@ fn find<S: Simd>(simd: S, ranks: &[i32], start: i32, width: u32, positions: &mut
         n_found += usize::from(rank.wrapping_sub(start).cast_unsigned() < width);
     }
     n_found
-}
-
-impl<A: Amount> Search<A> {
-    /// Scans a column in time for its non-zero cells, and not for the node's rows. Returns whether the column varies.
-    /// The limit on rows in a leaf is not applied.
-    pub(super) fn scan_non_zeros(&mut self, rules: &Rules<'_>, node: &NodeRows<A>, column: &NonZeros) -> bool {
-        self.found.resize(self.found.len().max(column.cells.len()), (0, 0));
-        let mut n_found = 0;
-        for &(row, rank) in &column.cells {
-            let place = node.place_of(row);
-            self.found[n_found] = (place, rank);
-            n_found += usize::from((place as usize) < node.n_rows);
-        }
-        let found = &self.found[..n_found];
-        let ranks = found.iter().map(|&(_, rank)| rank).chain((n_found < node.n_rows).then_some(column.zero));
-        let (low, high) = ranks.fold((i32::MAX, 0), |(low, high), rank| (low.min(rank), high.max(rank)));
-        if low == high {
-            return false;
-        }
-
-        self.condensed.clear();
-        for (channel, &total) in node.totals().iter().enumerate() {
-            let entries = node.channel(channel);
-            let offset = if node.paired { entries.start } else { 0 };
-            for &(place, rank) in found.iter().filter(|(place, _)| entries.contains(&(offset + *place as usize))) {
-                self.condensed.push(rank, node.amounts[offset + place as usize]);
-            }
-            self.condensed.end_channel_with_rest(column.zero, total);
-        }
-        self.scanner.begin(self.loss_to_beat());
-        let (entries, cuts) = (self.condensed.entries(&self.condensed.ranks), Span { first: low, last: high - 1 });
-        self.scanner.scan_entries(rules, node, entries, cuts);
-        true
-    }
 }

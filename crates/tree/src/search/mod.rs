@@ -101,7 +101,10 @@ impl<A: Amount> Search<A> {
         let draws = rules.n_drawn < rules.columns.columns.len();
         let (mut n_varying, mut next) = (0, 0);
         // A column that varies may still allow no split, and a node is no leaf while another column might.
-        while next < live.len() && (n_varying < rules.n_drawn || self.best.is_none()) {
+        // Nothing beats a loss of 0.
+        while next < live.len()
+            && self.best.as_ref().is_none_or(|best| n_varying < rules.n_drawn && best.cut.loss > 0.0)
+        {
             if draws {
                 let drawn = generator.random_range(next as u32..live.len() as u32);
                 live.swap(next, drawn as usize);

@@ -4,7 +4,7 @@ use tamiz_core::random::{Generator, Rng};
 
 use super::scan::Span;
 use super::{Amount, Choice, NodeRows, Rule, Rules, Search};
-use crate::ranked::{DistinctValues, MISSING};
+use crate::ranked::{DistinctValues, MISSING, NonZeros};
 use crate::{Side, Thresholds};
 
 /// The rank that puts a missing cell right of every cut.
@@ -58,6 +58,38 @@ impl<A: Amount> Search<A> {
             self.best = Some(Choice { column, cut, missing, rule });
             std::mem::swap(&mut self.ranks, &mut self.chosen_ranks);
         }
+    }
+
+    /// Scans a column in time for its non-zero cells, and not for the node's rows. Returns whether the column varies.
+    /// The limit on rows in a leaf is not applied.
+    pub(super) fn scan_non_zeros(&mut self, rules: &Rules<'_>, node: &NodeRows<A>, column: &NonZeros) -> bool {
+        self.found.resize(self.found.len().max(column.cells.len()), (0, 0));
+        let mut n_found = 0;
+        for &(row, rank) in &column.cells {
+            let place = node.place_of(row);
+            self.found[n_found] = (place, rank);
+            n_found += usize::from((place as usize) < node.n_rows);
+        }
+        let found = &self.found[..n_found];
+        let ranks = found.iter().map(|&(_, rank)| rank).chain((n_found < node.n_rows).then_some(column.zero));
+        let (low, high) = ranks.fold((i32::MAX, 0), |(low, high), rank| (low.min(rank), high.max(rank)));
+        if low == high {
+            return false;
+        }
+
+        self.condensed.clear();
+        for (channel, &total) in node.totals().iter().enumerate() {
+            let entries = node.channel(channel);
+            let offset = if node.paired { entries.start } else { 0 };
+            for &(place, rank) in found.iter().filter(|(place, _)| entries.contains(&(offset + *place as usize))) {
+                self.condensed.push(rank, node.amounts[offset + place as usize]);
+            }
+            self.condensed.end_channel_with_rest(column.zero, total);
+        }
+        self.scanner.begin(self.loss_to_beat());
+        let (entries, cuts) = (self.condensed.entries(&self.condensed.ranks), Span { first: low, last: high - 1 });
+        self.scanner.scan_entries(rules, node, entries, cuts);
+        true
     }
 }
 

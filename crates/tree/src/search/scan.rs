@@ -15,6 +15,9 @@ const TIE: f64 = 1.0 / (1u64 << 44) as f64;
 /// Up to this many rows, each row's own rank is scored as a cut.
 const FEW_ROWS: usize = 48;
 
+/// Each channel past two allows this many more, since it loosens the floors and makes windows dearer.
+const ROWS_PER_CHANNEL: usize = 3;
+
 /// Up to this many cuts are tallied for all rows as quickly as the rows of one rank are merged.
 const FEW_CUTS_TO_MERGE: i32 = 4;
 
@@ -139,7 +142,7 @@ impl<A: Amount> Scanner<A> {
         let n_rows = entries.ranks.len() >> usize::from(node.paired);
         let width = (cuts.last - cuts.first) as usize;
         let mut shift = 0;
-        if n_rows <= FEW_ROWS && n_rows <= width {
+        if n_rows <= FEW_ROWS + ROWS_PER_CHANNEL * entries.ends.len().saturating_sub(2) && n_rows <= width {
             self.table.tally_at_ranks(rules.level, entries, n_rows, cuts);
         } else {
             let grid = (entries.ranks.len() / entries.ends.len() / ENTRIES_PER_CUT).clamp(MIN_GRID, MAX_GRID);
