@@ -1,6 +1,6 @@
 //! Matching new rows to the columns that a model knows.
 
-use super::{Column, ColumnKind, Features, Field, Schema, Table};
+use super::{Column, ColumnKind, Features, Field, Schema, Table, dense};
 use crate::{Error, Result};
 
 const PASS_A_TABLE: &str = "pass a table or a record, or mark the array with `with_category_codes`";
@@ -54,7 +54,7 @@ impl Schema {
         if let Some(field) = self.first_non_numeric() {
             return Err(field.wrong_kind("numeric", "use `predict_record`, which takes named values"));
         }
-        match row.iter().position(|cell| cell.is_infinite()) {
+        match dense::any_infinite(row).then(|| row.iter().position(|cell| cell.is_infinite())).flatten() {
             Some(column) => Err(Error::Infinite { row: 0, column: self.fields()[column].name.clone() }),
             None => Ok(()),
         }

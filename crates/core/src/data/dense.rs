@@ -117,7 +117,15 @@ pub(super) fn find_infinite<F: Float>(matrix: ArrayView2<'_, F>) -> Option<(usiz
 }
 
 pub(super) fn has_infinite<F: Float>(cells: &[F]) -> bool {
-    let scan =
-        |cells: &[F]| dispatch!(simd::level(), _ => cells.iter().fold(false, |found, cell| found | cell.is_infinite()));
-    if cells.len() < 4 * CELLS_PER_TASK { scan(cells) } else { cells.par_chunks(CELLS_PER_TASK).any(scan) }
+    if cells.len() < 4 * CELLS_PER_TASK {
+        any_infinite(cells)
+    } else {
+        cells.par_chunks(CELLS_PER_TASK).any(any_infinite)
+    }
+}
+
+/// The same on this thread.
+#[inline]
+pub(super) fn any_infinite<F: Float>(cells: &[F]) -> bool {
+    dispatch!(simd::level(), _ => cells.iter().fold(false, |found, cell| found | cell.is_infinite()))
 }

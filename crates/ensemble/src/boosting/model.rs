@@ -5,7 +5,9 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tamiz_core::{ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, scratch, simd};
+use tamiz_core::{
+    ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, predict_row_by_row, scratch, simd,
+};
 use tamiz_tree::{Contents, Grove, Layout, Tree, Voting};
 
 use super::BoostingSettings;
@@ -16,6 +18,9 @@ use crate::staged::Rounds;
 
 /// Blocks of rows times trees that are worth a task.
 const WORK_PER_TASK: usize = 512;
+
+/// Fewer rows than this are quicker one by one than in 64 lanes.
+const FEW_ROWS: usize = 6;
 
 /// The mean loss before the first round and after each one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -147,6 +152,9 @@ impl Model for BoostingModel {
     }
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
+        if x.n_rows() < FEW_ROWS && x.as_sparse().is_none() {
+            return predict_row_by_row(self, x, out);
+        }
         let n_outputs = self.n_outputs();
         let Some(lanes) = &self.lanes else {
             let mut scores = self.start().repeat(x.n_rows());

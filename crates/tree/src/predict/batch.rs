@@ -10,6 +10,10 @@ use super::{FEW_ROWS, Grove, WALKS_PER_TASK};
 /// The keys and outputs of one block of rows stay in the second-level cache while every tree passes over them.
 const BLOCK_BYTES: usize = 384 << 10;
 
+/// A tree that is larger than that stays in the cache itself, while blocks this many times its size pass in order.
+const BLOCK_PER_TREE: usize = 16;
+const MAX_BLOCK_BYTES: usize = 32 << 20;
+
 /// Trees between two looks at which rows' classes are beyond doubt.
 const TREES_PER_LOOK: usize = 6;
 
@@ -60,9 +64,13 @@ impl Grove {
 impl<'a> Batch<'a> {
     fn new(grove: &'a Grove, x: &'a Features<'_>, width: usize) -> Self {
         let n_rows = x.n_rows();
-        let fits_in_cache = (BLOCK_BYTES / (4 * grove.format.columns.count() + 8 * width)).max(FEW_ROWS);
+        let tree_bytes =
+            grove.packed.iter().map(|tree| size_of_val(&tree.nodes[..])).sum::<usize>() / grove.trees.len();
+        let bytes =
+            if tree_bytes > BLOCK_BYTES { MAX_BLOCK_BYTES.min(BLOCK_PER_TREE * tree_bytes) } else { BLOCK_BYTES };
+        let most_rows = (bytes / (4 * grove.format.columns.count() + 8 * width)).max(FEW_ROWS);
         let n_threads = if n_rows * grove.trees.len() < 2 * WALKS_PER_TASK { 1 } else { rayon::current_num_threads() };
-        let n_blocks = n_rows.div_ceil(fits_in_cache).next_multiple_of(n_threads).max(1);
+        let n_blocks = n_rows.div_ceil(most_rows).next_multiple_of(n_threads).max(1);
         Self { grove, x: x.view(), width, block_rows: n_rows.div_ceil(n_blocks).max(FEW_ROWS) }
     }
 
