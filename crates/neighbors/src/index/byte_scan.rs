@@ -87,14 +87,48 @@ impl ByteScan {
         queries: &mut Queries,
         astray: &mut Vec<usize>,
     ) {
-        let pass = Pass { scan: self, frame, distinct, exact };
-        let n_hits = pass.run(probes, queries, (probes.len() > 1).then_some(&mut *astray));
-        if !astray.is_empty() && !float_scan::pays(astray.len(), n_hits, exact) {
-            for query in astray.drain(..) {
-                probes[query].found.start_again();
-                pass.run(&mut probes[query..=query], queries, None);
+        self.encode(probes, queries);
+        let Queries { words, errors, squares, limits, scores, shortlist, .. } = queries;
+        let limit_of = |probe: &Probe, query: usize| {
+            let steps = probe.reach(exact, &frame.gauge) * f64::from(self.grid.steps_per_unit);
+            let allowed = self.grid.geometry.score(steps + errors[query] + self.error);
+            kernel::byte_limit(self.grid.geometry, allowed, squares[query])
+        };
+        let measure = |probe: &mut Probe, query: usize, point: usize| {
+            (point < self.n_points && probe.consider(exact, distinct.rows(point))).then(|| limit_of(probe, query))
+        };
+        let (count, n_panels, n_words) = (probes[0].found.count(), self.starts.len(), self.grid.n_words());
+        let n_kept = count.saturating_mul(PANELS_PER_NEIGHBOR).min(MAX_KEPT_PANELS).min(n_panels);
+        let mut begin = |probe: &mut Probe, query: usize, scores: &mut [Words], patience: usize| {
+            scores[n_kept - 1].0[PANEL.min(self.n_points - (n_kept - 1) * PANEL)..].fill(NO_POINT);
+            let stretch = Stretch { scores, count, limit: limit_of(probe, query), patience };
+            shortlist.measure(stretch, |point| measure(probe, query, point))
+        };
+
+        // The reach shrinks as the pass goes on, so hits grow about as the root of the points.
+        let (growth, mut n_left) = ((n_panels as f64 / n_kept as f64).sqrt(), 0);
+        let worth = (float_scan::cost_of_a_lane(exact) / growth) as usize;
+        let patience = if probes.len() > 1 { count.saturating_add(worth) } else { usize::MAX };
+        scores.resize(TILE * n_kept, Words::ZERO);
+        limits.clear();
+        for (tile, words) in probes.chunks_mut(TILE).zip(words.chunks(TILE * n_words)) {
+            kernel::score(&self.panels(0..n_kept), words, Sink::Keep(scores));
+            for (probe, scores) in tile.iter_mut().zip(scores.chunks_exact_mut(n_kept)) {
+                let limit = begin(probe, limits.len(), scores, patience);
+                astray.extend(limit.is_err().then_some(limits.len()));
+                n_left += limit.err().unwrap_or(0);
+                limits.push(limit.unwrap_or(i32::MAX));
             }
         }
+        if !float_scan::pays(astray.len(), (n_left as f64 * growth) as usize, exact) {
+            for query in astray.drain(..) {
+                probes[query].found.start_again();
+                kernel::score(&self.panels(0..n_kept), &words[query * n_words..][..n_words], Sink::Keep(scores));
+                limits[query] = begin(&mut probes[query], query, &mut scores[..n_kept], usize::MAX).unwrap_or(i32::MIN);
+            }
+        }
+        let mut on_hit = |query: usize, point: usize| measure(&mut probes[query], query, n_kept * PANEL + point);
+        kernel::score(&self.panels(n_kept..n_panels), words, Sink::Hits(limits, &mut on_hit));
     }
 
     fn encode(&self, probes: &[Probe], Queries { words, errors, squares, buffers, .. }: &mut Queries) {
@@ -113,55 +147,5 @@ impl ByteScan {
     fn panels(&self, panels: std::ops::Range<usize>) -> Panels<'_> {
         let words = &self.words[panels.start * self.grid.n_words()..panels.end * self.grid.n_words()];
         Panels { coding: Coding::Bytes, geometry: self.grid.geometry, words, starts: &self.starts[panels] }
-    }
-}
-
-struct Pass<'a> {
-    scan: &'a ByteScan,
-    frame: &'a Frame,
-    distinct: &'a Distinct,
-    exact: Exact<'a>,
-}
-
-impl Pass<'_> {
-    /// Returns about how many points the queries that went `astray` would have had to measure.
-    fn run(&self, probes: &mut [Probe], queries: &mut Queries, mut astray: Option<&mut Vec<usize>>) -> usize {
-        let Self { scan, frame, distinct, exact } = *self;
-        scan.encode(probes, queries);
-        let Queries { words, errors, squares, limits, scores, shortlist, .. } = queries;
-        let limit_of = |probe: &Probe, query: usize| {
-            let steps = probe.reach(exact, &frame.gauge) * f64::from(scan.grid.steps_per_unit);
-            let allowed = scan.grid.geometry.score(steps + errors[query] + scan.error);
-            kernel::byte_limit(scan.grid.geometry, allowed, squares[query])
-        };
-        let measure = |probe: &mut Probe, query: usize, point: usize| {
-            (point < scan.n_points && probe.consider(exact, distinct.rows(point))).then(|| limit_of(probe, query))
-        };
-
-        let (count, n_panels, mut n_hits) = (probes[0].found.count(), scan.starts.len(), 0);
-        let n_kept = count.saturating_mul(PANELS_PER_NEIGHBOR).min(MAX_KEPT_PANELS).min(n_panels);
-        // The reach shrinks as the pass goes on, so hits grow about as the root of the points.
-        let growth = (n_panels as f64 / n_kept as f64).sqrt();
-        let worth = astray.as_ref().map_or(f64::INFINITY, |_| float_scan::cost_of_a_lane(exact) / growth);
-        scores.resize(TILE * n_kept, Words::ZERO);
-        limits.clear();
-        for (tile, words) in probes.chunks_mut(TILE).zip(words.chunks(TILE * scan.grid.n_words())) {
-            kernel::score(&scan.panels(0..n_kept), words, Sink::Keep(scores));
-            for (probe, scores) in tile.iter_mut().zip(scores.chunks_exact_mut(n_kept)) {
-                scores[n_kept - 1].0[PANEL.min(scan.n_points - (n_kept - 1) * PANEL)..].fill(NO_POINT);
-                let (query, patience) = (limits.len(), count.saturating_add(worth as usize));
-                let stretch = Stretch { scores, count, limit: limit_of(probe, query), patience };
-                limits.push(shortlist.measure(stretch, |point| measure(probe, query, point)).unwrap_or_else(
-                    |n_left| {
-                        astray.iter_mut().for_each(|astray| astray.push(query));
-                        n_hits += (n_left as f64 * growth) as usize;
-                        i32::MAX
-                    },
-                ));
-            }
-        }
-        let mut on_hit = |query: usize, point: usize| measure(&mut probes[query], query, n_kept * PANEL + point);
-        kernel::score(&scan.panels(n_kept..n_panels), words, Sink::Hits(limits, &mut on_hit));
-        n_hits
     }
 }
