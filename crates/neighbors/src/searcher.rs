@@ -105,7 +105,7 @@ impl Searcher {
 
     pub(crate) fn n_points(&self) -> usize {
         match &self.0.form {
-            Form::Dense(points, _) => points.n_cells() / self.0.space.width(),
+            Form::Dense(points, _) => Exact { points, space: &self.0.space }.n_points(),
             Form::Sparse(scan) => scan.rows.len(),
         }
     }

@@ -162,19 +162,21 @@ impl<M: Model> Model for AdaBoostModel<M> {
     }
 
     fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        scratch::with_zeros(if self.has_classes { 0 } else { 2 * self.members.len() }, |own| {
-            for (round, (Member(model), &weight)) in self.members.iter().zip(&self.weights).enumerate() {
-                if self.has_classes {
-                    out[model.predict_class(row)?] += weight;
-                } else {
-                    model.predict_row(row, &mut own[2 * round..][..1])?;
-                    own[2 * round + 1] = weight;
-                }
+        let rounds = self.models().zip(&self.weights);
+        if self.has_classes {
+            for (model, weight) in rounds {
+                out[model.predict_class(row)?] += weight;
             }
-            match self.has_classes {
-                true => member::softmax(out),
-                false => out[0] = weighted_median(own.as_chunks_mut().0),
+            member::softmax(out);
+            return Ok(());
+        }
+        scratch::with_zeros(2 * self.members.len(), |cells| {
+            let pairs = cells.as_chunks_mut::<2>().0;
+            for (pair, (model, &weight)) in pairs.iter_mut().zip(rounds) {
+                model.predict_row(row, &mut pair[..1])?;
+                pair[1] = weight;
             }
+            out[0] = weighted_median(pairs);
             Ok(())
         })
     }

@@ -56,7 +56,7 @@ impl<'a> Scored<'a> {
     }
 
     pub(super) fn start_at(&mut self, start: &[f64]) {
-        self.scores = start.iter().map(|&score| vec![score; self.normalisers.len()]).collect();
+        self.scores = start.iter().map(|&score| vec![score; self.objective.n_rows()]).collect();
     }
 
     /// The mean loss. It also readies the next gradients.

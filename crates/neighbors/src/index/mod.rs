@@ -123,7 +123,7 @@ pub(crate) struct Exact<'a> {
 }
 
 impl Exact<'_> {
-    fn n_points(&self) -> usize {
+    pub(crate) fn n_points(&self) -> usize {
         self.points.n_cells() / self.space.width()
     }
 }

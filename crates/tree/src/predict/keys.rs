@@ -89,9 +89,9 @@ impl KeyBlock {
     pub(super) fn with_row(format: &KeyFormat, cells: &[f64], work: impl FnOnce(&Self)) {
         thread_local!(static BLOCK: RefCell<KeyBlock> = RefCell::default());
         BLOCK.with_borrow_mut(|block| {
+            block.keys.resize(format.columns.count(), 0);
             // With room for the second copy from the start, a first missing cell allocates nothing.
-            block.keys.resize(2 << format.column_bits, 0);
-            block.keys.truncate(format.columns.count());
+            block.keys.reserve(1 << format.column_bits);
             let has_gaps = format.columns.of_row(cells, |cells| format.convert(cells, &mut block.keys));
             block.arrange(format, 1, has_gaps);
             work(block);

@@ -72,7 +72,7 @@ impl<A: Amount> Search<A> {
         }
         let found = &self.found[..n_found];
         let ranks = found.iter().map(|&(_, rank)| rank).chain((n_found < node.n_rows).then_some(column.zero));
-        let (low, high) = ranks.fold((i32::MAX, 0), |(low, high), rank| (low.min(rank), high.max(rank)));
+        let Span { first: low, last: high } = Span::around(ranks);
         if low == high {
             return false;
         }

@@ -39,6 +39,15 @@ pub(super) struct Span {
     pub(super) last: i32,
 }
 
+impl Span {
+    /// From the lowest of `ranks` to the highest. With no rank, `first` is above `last`.
+    #[inline]
+    pub(super) fn around(ranks: impl Iterator<Item = i32>) -> Self {
+        let (first, last) = ranks.fold((i32::MAX, 0), |(low, high), rank| (low.min(rank), high.max(rank)));
+        Self { first, last }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Cut {
     pub(super) rank: i32,
@@ -196,12 +205,10 @@ impl<A: Amount> Scanner<A> {
 
             let mut window = self.spare.pop().unwrap_or_default();
             window.entries.take_inside(rules.level, entries, inside, &mut self.scratch);
-            let ranks = &window.entries.ranks;
-            let (first, last) = ranks.iter().fold((i32::MAX, 0), |(low, high), &rank| (low.min(rank), high.max(rank)));
-            window.cuts = Span { first, last };
+            window.cuts = Span::around(window.entries.ranks.iter().copied());
             window.base.clear();
             window.base.extend(self.table.left_of(before));
-            if first > last { &mut self.spare } else { &mut self.pending }.push(window);
+            if window.entries.ranks.is_empty() { &mut self.spare } else { &mut self.pending }.push(window);
         }
     }
 }
