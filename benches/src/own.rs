@@ -19,8 +19,8 @@ use crate::trial::{Part, Trial};
 pub(crate) const NAME: &str = "tamiz";
 pub(crate) const WORKER_FLAG: &str = "--worker";
 
-/// Test rows that are predicted one at a time.
-const SINGLE_ROWS: usize = 200;
+/// Test rows that are predicted one at a time, which are too many for a cache or a branch predictor to learn.
+const SINGLE_ROWS: usize = 20_000;
 
 /// With the `categories` variant, a column of up to this many values is categorical.
 const MAX_LEVELS: usize = 64;

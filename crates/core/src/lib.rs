@@ -22,6 +22,7 @@
 //! | Score predictions | [`score`] |
 //! | Try things out | [`datasets`] |
 
+mod blocks;
 mod data;
 pub mod datasets;
 pub mod distance;
@@ -37,6 +38,7 @@ pub mod simd;
 pub mod statistics;
 pub mod text;
 
+pub use blocks::even_block;
 pub use data::{
     Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, Numbers, Schema, Sequence, SparseBuilder,
     Storage, Table, Tidying, Value,

@@ -1,7 +1,7 @@
 //! What bagging and AdaBoost need of a model inside them.
 
 use serde::{Deserialize, Serialize};
-use tamiz_core::{Model, Nested, most_likely};
+use tamiz_core::{Model, Nested};
 
 /// A model that is stored with the name of its kind.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,11 +35,20 @@ pub(crate) fn rescale(weights: &mut [f64], total: f64) {
     }
 }
 
-/// Turns one row's log odds into probabilities.
-#[inline]
-pub(crate) fn softmax(scores: &mut [f64]) {
-    let best = scores[most_likely(scores)];
-    scores.iter_mut().for_each(|score| *score = tamiz_core::simd::exp(*score - best));
-    let total: f64 = scores.iter().sum();
-    scores.iter_mut().for_each(|odds| *odds /= total);
+/// Turns log odds into probabilities, for `N` rows side by side.
+#[inline(always)]
+pub(crate) fn softmax<const N: usize>(scores: &mut [[f64; N]]) {
+    let (mut best, mut total) = ([f64::NEG_INFINITY; N], [0.0; N]);
+    for scores in &*scores {
+        best.iter_mut().zip(scores).for_each(|(best, &score)| *best = if score > *best { score } else { *best });
+    }
+    for scores in &mut *scores {
+        for ((score, best), total) in scores.iter_mut().zip(&best).zip(&mut total) {
+            *score = tamiz_core::simd::exp(*score - best);
+            *total += *score;
+        }
+    }
+    for odds in scores {
+        odds.iter_mut().zip(&total).for_each(|(odds, total)| *odds /= total);
+    }
 }

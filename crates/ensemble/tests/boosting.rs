@@ -1,5 +1,7 @@
 //! Gradient boosting against a plain floating-point one, and on hard inputs.
 
+use std::collections::BTreeSet;
+
 use tamiz_ensemble::BoostingModel;
 use tamiz_ensemble::core::random::{self, Rng};
 use tamiz_ensemble::core::{Silent, SparseBuilder};
@@ -161,6 +163,43 @@ fn batches_single_rows_and_stages_agree_and_the_training_loss_is_the_models() {
         assert_eq!(shares.as_slice().unwrap(), last);
         assert!((log_loss(data.labels(), &shares, data.classes()).unwrap() - model.train_losses()[12]).abs() < 1e-9);
         assert!(model.importances().of("c").unwrap().value > 0.1);
+    }
+}
+
+#[test]
+fn lanes_of_rows_and_of_trees_give_the_bits_of_plain_walks() {
+    // The trees read one page of columns, several, and too many for a byte. The last band is not full.
+    for (seed, n_columns, n_classes, n_read) in [(1, 3, 2, 3), (2, 150, 3, 129), (3, 700, 4, 257)] {
+        let mut generator = random::stream(seed, 0);
+        let cell = || if generator.random_bool(0.1) { f64::NAN } else { generator.random_range(-40..40).into() };
+        let x = Array2::from_shape_simple_fn((300, n_columns), cell);
+        let labels: Vec<u32> = (0..300).map(|_| generator.random_range(0..n_classes)).collect();
+        let learner = GradientBoosting::new().n_rounds(70).max_leaves(9).min_samples_leaf(4).column_share(0.3);
+        let model = learner.fit(&Dataset::new(&x, labels).unwrap()).unwrap();
+        let read: BTreeSet<usize> =
+            model.trees().iter().flat_map(|tree| tree.splits()).map(|own| own.column()).collect();
+        assert!(read.len() >= n_read, "{}", read.len());
+
+        // Halves land on the thresholds.
+        let (x, mut plain, mut one) = (x + 0.5, Vec::new(), vec![0.0; n_classes as usize]);
+        model.for_each_stage(&x, |stage| plain = stage.to_vec()).unwrap();
+        assert_eq!(model.predict_proba(&x).unwrap().as_slice().unwrap(), plain);
+        for (row, plain) in x.outer_iter().zip(plain.chunks(one.len())) {
+            model.predict_proba_one(row.as_slice().unwrap(), &mut one).unwrap();
+            assert_eq!(one, plain);
+        }
+    }
+}
+
+#[test]
+fn lanes_look_up_the_levels_of_every_page() {
+    for n_levels in [63, 64, 129, 255] {
+        let codes = || (0..3000).map(|row| row % (n_levels + 1));
+        let levels = codes().map(|code| if code == n_levels { String::new() } else { format!("{code:03}") });
+        let labels: Vec<bool> = codes().map(|code| code * code % 7 < 2).collect();
+        let data = Dataset::new(Table::new([("level", Column::categorical(levels))]).unwrap(), &labels).unwrap();
+        let model = GradientBoosting::new().n_rounds(3).learning_rate(1.0).min_samples_leaf(1).fit(&data).unwrap();
+        assert_eq!(model.predict(&data).unwrap(), labels);
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tamiz_core::distance::{self, Choice, Space};
-use tamiz_core::{Error, Features, Result};
+use tamiz_core::{Error, Features, Result, even_block};
 
 use crate::candidates::{Goal, Neighbor};
 use crate::index::sparse::{self, SparseRow, SparseScan};
@@ -139,9 +139,7 @@ impl Searcher {
     ) -> Result<()> {
         let Some(per_row) = out.len().checked_div(x.n_rows()) else { return Ok(()) };
         let work = x.n_rows().saturating_mul(self.n_points()).saturating_mul(self.n_columns());
-        // Blocks of one size, as many for each thread, end together.
-        let n_threads = if work < WORK_FOR_THREADS { 1 } else { rayon::current_num_threads() };
-        let block = x.n_rows().div_ceil(x.n_rows().div_ceil(BLOCK).next_multiple_of(n_threads));
+        let block = even_block(x.n_rows(), BLOCK, work >= WORK_FOR_THREADS);
         let tasks = out.par_chunks_mut(block * per_row).enumerate().map(|(task, out)| {
             let first = task * block;
             self.search_rows(choice, x, first..first + out.len() / per_row, goal, &mut |row, found| {

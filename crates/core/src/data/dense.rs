@@ -1,7 +1,7 @@
 //! Reading dense matrices of either precision, in any memory layout.
 
 use fearless_simd::dispatch;
-use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, s};
 use rayon::prelude::*;
 
 use super::Storage;
@@ -65,6 +65,10 @@ pub(super) fn read_listed_rows<F: Float>(matrix: ArrayView2<'_, F>, rows: &[usiz
     dispatch!(simd::level(), _ => for (&row, out) in rows.iter().zip(out.chunks_exact_mut(width)) {
         convert(&cells[row * width..][..width], out);
     });
+}
+
+pub(super) fn read_cells<F: Float>(row: ArrayView1<'_, F>, columns: &[usize], out: &mut [f64]) {
+    out.iter_mut().zip(columns).for_each(|(out, &column)| *out = row[column].into());
 }
 
 /// A copy of the listed rows.

@@ -218,6 +218,24 @@ impl<'a> Features<'a> {
         }
     }
 
+    /// Fills `out` with one row's cells in `columns`, which ascend.
+    ///
+    /// # Panics
+    /// If there is no such cell.
+    pub fn read_cells(&self, row: usize, columns: &[usize], out: &mut [f64]) {
+        match &self.storage {
+            Storage::F32(matrix) => dense::read_cells(matrix.row(row), columns, out),
+            Storage::F64(matrix) => dense::read_cells(matrix.row(row), columns, out),
+            Storage::Sparse(_) => {
+                out.fill(0.0);
+                self.for_each_nonzero(row, |column, cell| {
+                    columns.binary_search(&column).into_iter().for_each(|at| out[at] = cell)
+                });
+            }
+            Storage::Table(_) => out.iter_mut().zip(columns).for_each(|(out, &column)| *out = self.cell(row, column)),
+        }
+    }
+
     /// A copy of one column. Categories are codes, and missing cells are NaN.
     ///
     /// # Panics

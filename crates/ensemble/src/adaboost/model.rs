@@ -140,7 +140,7 @@ impl<M: Model> AdaBoostModel<M> {
         let rows = votes.par_chunks_mut(self.n_outputs()).enumerate().with_min_len(ROWS_PER_TASK);
         rows.for_each_init(Vec::new, |pairs, (row, out)| {
             if self.has_classes {
-                return member::softmax(out);
+                return member::softmax::<1>(out.as_chunks_mut().0);
             }
             pairs.clear();
             pairs.extend(answers.iter().zip(&self.weights).map(|(own, &weight)| [own[row], weight]));
@@ -167,7 +167,7 @@ impl<M: Model> Model for AdaBoostModel<M> {
             for (model, weight) in rounds {
                 out[model.predict_class(row)?] += weight;
             }
-            member::softmax(out);
+            member::softmax::<1>(out.as_chunks_mut().0);
             return Ok(());
         }
         scratch::with_zeros(2 * self.members.len(), |cells| {

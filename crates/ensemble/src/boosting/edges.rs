@@ -10,20 +10,57 @@ pub(super) const MISSING: u8 = u8::MAX;
 /// Edges are searched as up to 16 runs of 16: first for the run, and then within it.
 const RUN: usize = 16;
 
+#[derive(Debug, Clone)]
+#[repr(align(64))]
+struct Run([f64; RUN]);
+
+impl Run {
+    #[inline(always)]
+    fn count_below<S: Simd>(&self, simd: S, cell: f64) -> usize {
+        let (low, high) = (f64x8::from_slice(simd, &self.0[..8]), f64x8::from_slice(simd, &self.0[8..]));
+        (low.simd_lt(cell).to_bitmask() | high.simd_lt(cell).to_bitmask() << 8).count_ones() as usize
+    }
+}
+
+/// Ascending edges, padded with infinity to whole runs. A number's bin is the count of those below it.
+#[derive(Debug, Clone)]
+pub(super) struct Thresholds {
+    /// The last edge of each run, and then the runs.
+    runs: Box<[Run]>,
+    len: usize,
+}
+
+impl Thresholds {
+    fn get(&self, at: usize) -> f64 {
+        self.runs[1 + at / RUN].0[at % RUN]
+    }
+
+    #[inline(always)]
+    fn count_below<S: Simd>(&self, simd: S, cell: f64) -> u8 {
+        let run = if self.len < RUN { 0 } else { self.runs[0].count_below(simd, cell) };
+        (run * RUN + self.runs[1 + run].count_below(simd, cell)) as u8
+    }
+}
+
 /// How a column's cells become bins.
 #[derive(Debug, Clone)]
 pub(super) enum Edges {
-    /// A number's bin is the count of the edges below it. The list is padded with infinity, to whole runs.
-    Numeric { edges: Box<[f64]>, n_edges: usize },
+    Numeric(Thresholds),
     /// Each level's bin. The rarest levels share the last.
-    Levels { bin_of_code: Vec<u8>, n_bins: usize },
+    Levels {
+        bin_of_code: Vec<u8>,
+        n_bins: usize,
+    },
 }
 
 impl Edges {
     /// Takes ascending edges, at most 254.
     pub(super) fn numeric(edges: &[f64]) -> Self {
-        let padded = edges.iter().copied().chain(std::iter::repeat_n(f64::INFINITY, RUN - edges.len() % RUN));
-        Self::Numeric { edges: padded.collect(), n_edges: edges.len() }
+        let run = |first: usize, step: usize| {
+            Run(std::array::from_fn(|at| edges.get(first + at * step).copied().unwrap_or(f64::INFINITY)))
+        };
+        let runs = (0..=edges.len()).step_by(RUN).map(|first| run(first, 1));
+        Self::Numeric(Thresholds { runs: std::iter::once(run(RUN - 1, RUN)).chain(runs).collect(), len: edges.len() })
     }
 
     /// Bins of about equal weight. A value with more than a bin's share gets a bin to itself.
@@ -69,7 +106,7 @@ impl Edges {
     /// The number of bins for cells that are present.
     pub(super) fn n_bins(&self) -> usize {
         match self {
-            Self::Numeric { n_edges, .. } => n_edges + 1,
+            Self::Numeric(edges) => edges.len + 1,
             Self::Levels { n_bins, .. } => *n_bins,
         }
     }
@@ -82,31 +119,32 @@ impl Edges {
     /// Bins every `stride`-th of `cells`.
     #[inline]
     pub(super) fn apply(&self, cells: &[f64], stride: usize, bins: &mut [u8]) {
-        match self {
-            Self::Levels { bin_of_code, .. } => {
-                bins.iter_mut().zip(cells.iter().step_by(stride)).for_each(|(bin, &code)| {
-                    *bin = if code.is_nan() { MISSING } else { bin_of_code[code as usize] };
-                })
-            }
-            Self::Numeric { edges, .. } => {
-                let runs = edges.as_chunks::<RUN>().0;
-                let ends: [f64; RUN] =
-                    std::array::from_fn(|run| runs.get(run).map_or(f64::INFINITY, |run| run[RUN - 1]));
-                dispatch!(simd::level(), simd => for (bin, &cell) in bins.iter_mut().zip(cells.iter().step_by(stride)) {
-                    let run = count_below(simd, &ends, cell);
-                    let found = run * RUN + count_below(simd, &runs[run], cell);
-                    *bin = if cell.is_nan() { MISSING } else { found as u8 };
-                });
-            }
+        dispatch!(simd::level(), simd => self.apply_with(simd, cells, stride, bins));
+    }
+
+    /// As arguments, `self` and `bins` are known not to overlap, so the edges are looked up once.
+    #[inline(always)]
+    fn apply_with<S: Simd>(&self, simd: S, cells: &[f64], stride: usize, bins: &mut [u8]) {
+        for (at, bin) in bins.iter_mut().enumerate() {
+            *bin = self.bin(simd, cells[at * stride]);
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn bin<S: Simd>(&self, simd: S, cell: f64) -> u8 {
+        let found = match self {
+            Self::Levels { bin_of_code, .. } => bin_of_code.get(cell as usize).copied().unwrap_or(MISSING),
+            Self::Numeric(edges) => edges.count_below(simd, cell),
+        };
+        if cell.is_nan() { MISSING } else { found }
     }
 
     /// The split that sends each bin the way that `side` says. Unlisted levels go to `heavier`.
     pub(super) fn split(&self, column: u32, side: impl Fn(usize) -> Side, missing: Side, heavier: Side) -> Split {
         match self {
-            Self::Numeric { edges, n_edges } => {
-                let n_left = (0..=*n_edges).take_while(|&bin| side(bin) == Side::Left).count();
-                Split::Numeric { column, missing, threshold: edges[n_left - 1].min(f64::MAX) }
+            Self::Numeric(edges) => {
+                let n_left = (0..=edges.len).take_while(|&bin| side(bin) == Side::Left).count();
+                Split::Numeric { column, missing, threshold: edges.get(n_left - 1).min(f64::MAX) }
             }
             Self::Levels { bin_of_code, .. } => {
                 let codes = (0..)
@@ -118,10 +156,4 @@ impl Edges {
             }
         }
     }
-}
-
-#[inline(always)]
-fn count_below<S: Simd>(simd: S, edges: &[f64; RUN], cell: f64) -> usize {
-    let (low, high) = (f64x8::from_slice(simd, &edges[..8]), f64x8::from_slice(simd, &edges[8..]));
-    (low.simd_lt(cell).to_bitmask() | high.simd_lt(cell).to_bitmask() << 8).count_ones() as usize
 }

@@ -10,7 +10,7 @@
 //! | `partition`, `grower` | dividing a leaf, and one tree, leaf by leaf |
 //! | `round` | one tree's gradients and leaf values |
 //! | `scored`, `fit` | the rows with their scores, the rounds, and early stopping |
-//! | `model`, `lanes` | the fitted model, and its fast batches |
+//! | `model`, `lanes` | the fitted model, and its fast predictions |
 
 mod binned;
 mod bundles;

@@ -5,22 +5,17 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tamiz_core::{
-    ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, predict_row_by_row, scratch, simd,
-};
+use tamiz_core::{ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, predict_row_by_row, simd};
 use tamiz_tree::{Contents, Grove, Layout, Tree, Voting};
 
 use super::BoostingSettings;
-use super::lanes::{LANES, LaneTrees};
+use super::lanes::{BLOCK, Block, LaneTrees};
 use super::loss::n_scores;
 use crate::member::{shares, softmax};
 use crate::staged::Rounds;
 
 /// Blocks of rows times trees that are worth a task.
 const WORK_PER_TASK: usize = 512;
-
-/// Fewer rows than this are quicker one by one than in 64 lanes.
-const FEW_ROWS: usize = 6;
 
 /// The mean loss before the first round and after each one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -125,15 +120,36 @@ impl BoostingModel {
         &self.stored.history.validation
     }
 
-    /// Turns one row's scores into its outputs.
-    #[inline]
-    fn finish(&self, scores: impl Iterator<Item = f64>, out: &mut [f64]) {
-        let n_fixed = out.len() - self.start().len();
-        out[..n_fixed].fill(0.0);
-        out[n_fixed..].iter_mut().zip(scores).for_each(|(out, score)| *out = score);
+    /// Sets the outputs of `N` rows to their start, lets `add_trees` add to the scores among them, and finishes them.
+    #[inline(always)]
+    fn answer<const N: usize>(&self, out: &mut [[f64; N]], add_trees: impl FnOnce(&mut [[f64; N]])) {
+        let (fixed, scores) = out.split_at_mut(out.len() - self.start().len());
+        fixed.fill([0.0; N]);
+        scores.iter_mut().zip(self.start()).for_each(|(scores, &start)| *scores = [start; N]);
+        add_trees(scores);
         if self.stored.n_classes.is_some() {
-            softmax(out);
+            dispatch!(simd::level(), _ => softmax(out));
         }
+    }
+
+    /// Turns one row's scores into its outputs.
+    fn finish(&self, scores: &[f64], out: &mut [f64]) {
+        self.answer::<1>(out.as_chunks_mut().0, |own| own.as_flattened_mut().copy_from_slice(scores));
+    }
+
+    fn predict_in_lanes(&self, lanes: &LaneTrees, x: &Features<'_>, out: &mut [f64]) {
+        let (columns, n_outputs) = (self.stored.trees.read_columns(), self.n_outputs());
+        let blocks = out.par_chunks_mut(BLOCK * n_outputs).enumerate();
+        blocks.with_min_len(WORK_PER_TASK.div_ceil(self.trees().len())).for_each_init(
+            || (Vec::new(), Block::default(), vec![[0.0; BLOCK]; n_outputs]),
+            |(buffer, memory, outputs), (block, out)| {
+                let cells = columns.of_rows(x, block * BLOCK..block * BLOCK + out.len() / n_outputs, buffer);
+                self.answer(outputs, |scores| lanes.add_rows(cells, columns.count(), memory, scores));
+                for (at, outputs) in outputs.iter().enumerate() {
+                    out.chunks_exact_mut(n_outputs).zip(outputs).for_each(|(out, &output)| out[at] = output);
+                }
+            },
+        );
     }
 }
 
@@ -143,41 +159,25 @@ impl Model for BoostingModel {
     }
 
     fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        scratch::with_zeros(self.start().len(), |scores| {
-            scores.copy_from_slice(self.start());
-            self.stored.trees.add_row(row.cells(), scores);
-            self.finish(scores.iter().copied(), out);
+        self.answer::<1>(out.as_chunks_mut().0, |scores| {
+            if !self.lanes.as_ref().is_some_and(|lanes| lanes.add_row(row.cells(), scores.as_flattened_mut())) {
+                self.stored.trees.add_row(row.cells(), scores.as_flattened_mut());
+            }
         });
         Ok(())
     }
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        if x.n_rows() < FEW_ROWS && x.as_sparse().is_none() {
-            return predict_row_by_row(self, x, out);
+        match &self.lanes {
+            Some(lanes) if x.n_rows() <= lanes.few_rows() => return predict_row_by_row(self, x, out),
+            Some(lanes) => self.predict_in_lanes(lanes, x, out),
+            None => {
+                let mut scores = self.start().repeat(x.n_rows());
+                self.stored.trees.add_rows(x, self.start().len(), &mut scores);
+                let rows = scores.par_chunks(self.start().len()).zip(out.par_chunks_mut(self.n_outputs()));
+                rows.with_min_len(WORK_PER_TASK).for_each(|(scores, out)| self.finish(scores, out));
+            }
         }
-        let n_outputs = self.n_outputs();
-        let Some(lanes) = &self.lanes else {
-            let mut scores = self.start().repeat(x.n_rows());
-            self.stored.trees.add_rows(x, self.start().len(), &mut scores);
-            let rows = scores.par_chunks(self.start().len()).zip(out.par_chunks_mut(n_outputs));
-            rows.with_min_len(WORK_PER_TASK).for_each(|(scores, out)| self.finish(scores.iter().copied(), out));
-            return Ok(());
-        };
-        let columns = self.stored.trees.read_columns();
-        let blocks =
-            out.par_chunks_mut(LANES * n_outputs).enumerate().with_min_len(WORK_PER_TASK.div_ceil(self.trees().len()));
-        blocks.for_each_init(
-            <(Vec<f64>, Vec<[u8; LANES]>, Vec<[f64; LANES]>)>::default,
-            |(buffer, bins, scores), (block, out)| {
-                let cells = columns.of_rows(x, block * LANES..block * LANES + out.len() / n_outputs, buffer);
-                scores.clear();
-                scores.extend(self.start().iter().map(|&score| [score; LANES]));
-                lanes.add(cells, columns.count(), bins, scores);
-                dispatch!(simd::level(), _ => for (lane, out) in out.chunks_exact_mut(n_outputs).enumerate() {
-                    self.finish(scores.iter().map(|scores| scores[lane]), out);
-                });
-            },
-        );
         Ok(())
     }
 
@@ -197,7 +197,7 @@ impl Rounds for BoostingModel {
                     .iter_mut()
                     .zip(round)
                     .for_each(|(score, tree)| *score += value_of(tree, |column| x.cell(row, column)));
-                self.finish(scores.iter().copied(), out);
+                self.finish(scores, out);
             });
             visit(&outputs);
         }

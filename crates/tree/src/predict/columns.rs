@@ -52,16 +52,8 @@ impl ReadColumns {
     /// If a row or a column does not exist.
     pub fn of_rows<'r>(&self, x: &'r Features<'_>, rows: Range<usize>, buffer: &'r mut Vec<f64>) -> &'r [f64] {
         let Some(few) = &self.few else { return x.rows(rows, buffer) };
-        buffer.clear();
         buffer.resize(rows.len() * few.len(), 0.0);
-        for (row, out) in rows.zip(buffer.chunks_exact_mut(few.len())) {
-            match x.as_sparse() {
-                Some(_) => x.for_each_nonzero(row, |column, cell| {
-                    few.binary_search(&column).into_iter().for_each(|at| out[at] = cell)
-                }),
-                None => out.iter_mut().zip(few).for_each(|(out, &column)| *out = x.cell(row, column)),
-            }
-        }
+        rows.zip(buffer.chunks_exact_mut(few.len())).for_each(|(row, out)| x.read_cells(row, few, out));
         buffer
     }
 

@@ -4,13 +4,14 @@
 //! |---|---|
 //! | `columns` | the columns that the trees read |
 //! | `keys` | cells as 32-bit integers of the same order |
-//! | `packed` | a tree as nodes of 8 bytes |
-//! | `walk` | many rows, or many trees, down to their leaves together |
-//! | `batch` | blocks of rows through all trees |
+//! | `packed` | the trees as nodes of 8 bytes |
+//! | `walk` | many pairs of a row and a tree down to their leaves together |
+//! | `block`, `batch` | some rows through all trees, and many such blocks |
 //! | `sweep` | a lone small tree, column by column |
 //! | `stored` | the form that is saved |
 
 mod batch;
+mod block;
 mod columns;
 mod keys;
 mod packed;
@@ -18,24 +19,17 @@ mod stored;
 mod sweep;
 mod walk;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tamiz_core::{ColumnImportance, Error, Features, Model, Result, Row, Schema, most_likely, scratch};
 
+use self::block::{Block, Purpose};
 pub use self::columns::ReadColumns;
-use self::keys::{KeyBlock, KeyFormat};
-use self::packed::PackedTree;
-use self::walk::{LANES, Walker};
+use self::keys::KeyFormat;
+use self::packed::Packed;
 use crate::{Contents, Layout, Split, Tree};
-
-/// Below this many rows, walking the trees together beats walking the rows together.
-const FEW_ROWS: usize = 8;
-
-/// Past the first half, one row goes through this many trees together while its class is in doubt.
-const TREES_PER_STAGE: usize = 16;
 
 /// Rows times trees that are worth waking another thread for.
 const WALKS_PER_TASK: usize = 4096;
@@ -60,14 +54,15 @@ pub struct Grove {
     n_outputs: usize,
     voting: Voting,
     format: KeyFormat,
-    packed: Arc<Vec<PackedTree>>,
+    packed: Arc<Packed>,
 }
 
 impl Grove {
     /// Packs trees that were grown on columns of `layout`.
     ///
     /// # Errors
-    /// There is no tree, the trees are of different tasks, or one reads a column or names a class that does not exist.
+    /// There is no tree, the trees are of different tasks, one reads a column or names a class that does not exist, or
+    /// they have over 2^32 nodes.
     pub fn new(trees: Vec<Tree>, layout: Layout, n_outputs: usize, voting: Voting) -> Result<Self> {
         Error::require_stored(!trees.is_empty(), "it has no tree")?;
         Error::require_stored((1..=tamiz_core::MAX_CLASSES).contains(&n_outputs), "its outputs are out of range")?;
@@ -87,7 +82,7 @@ impl Grove {
             .unwrap_or(Ok(()))?;
 
         let format = KeyFormat::new(&layout, ReadColumns::new(&trees, layout.n_columns()));
-        let packed = Arc::new(trees.par_iter().map(|tree| PackedTree::new(tree, &layout, &format, voting)).collect());
+        let packed = Arc::new(Packed::new(&trees, &layout, &format, voting)?);
         Ok(Self { trees: Arc::new(trees), layout, n_outputs, voting, format, packed })
     }
 
@@ -117,54 +112,24 @@ impl Grove {
     /// If the row is too short, or `sums` is not one or more sets of outputs.
     #[inline]
     pub fn add_row(&self, cells: &[f64], sums: &mut [f64]) {
-        KeyBlock::with_row(&self.format, cells, |keys| self.add_trees(0..self.trees.len(), keys, cells, sums));
-    }
-
-    /// Adds the votes of some trees, the first of which takes the first turn.
-    fn add_trees(&self, some: Range<usize>, keys: &KeyBlock, cells: &[f64], sums: &mut [f64]) {
-        let (mut walker, mut turns) = (Walker::default(), self.turns(sums.len()));
-        for (trees, packed) in self.trees[some.clone()].chunks(LANES).zip(self.packed[some].chunks(LANES)) {
-            let leaves = walker.trees(keys, trees, packed, self.format.has_levels(), &|_, column| cells[column]);
-            for (((tree, packed), &leaf), turn) in trees.iter().zip(packed).zip(leaves).zip(&mut turns) {
-                self.add_votes(tree, packed, leaf, |column| cells[column], &mut sums[turn..]);
-            }
-        }
-    }
-
-    /// Whether the trees after the first `n_done` could still change which of one row's `sums` is highest.
-    #[inline]
-    fn is_in_doubt(&self, sums: &[f64], n_done: usize) -> bool {
-        /// Covers the rounding of adding one vote, which is at most 1.
-        const ROUNDING: f64 = 1e-6;
-        let (mut highest, mut next) = (0.0, 0.0);
-        for &sum in sums {
-            let (lower, higher) =
-                (if sum < highest { sum } else { highest }, if sum > highest { sum } else { highest });
-            (highest, next) = (higher, if lower > next { lower } else { next });
-        }
-        highest - next <= (self.trees.len() - n_done) as f64 + ROUNDING * self.trees.len() as f64
-    }
-
-    /// Where each tree's outputs start among `width` sums.
-    fn turns(&self, width: usize) -> impl Iterator<Item = usize> {
-        let step = self.n_outputs;
-        std::iter::successors(Some(0), move |turn| Some(if turn + step < width { turn + step } else { 0 }))
+        Block::add_for_row(self, cells, sums, Purpose::Outputs);
     }
 
     fn lone_small_tree(&self) -> Option<&Tree> {
         self.trees.first().filter(|tree| self.trees.len() == 1 && tree.splits.len() <= sweep::FEW_SPLITS)
     }
 
-    #[inline(always)]
-    fn add_votes(&self, tree: &Tree, packed: &PackedTree, leaf: i32, cell: impl Fn(usize) -> f64, out: &mut [f64]) {
-        if !packed.add_votes(leaf, out) {
-            self.add_plain_votes(tree, cell, out);
-        }
-    }
-
     #[cold]
     fn add_plain_votes(&self, tree: &Tree, cell: impl Fn(usize) -> f64, out: &mut [f64]) {
         tree.leaf_for(cell).for_each_vote(self.voting, |output, vote| out[output] += vote);
+    }
+
+    fn answer_row(&self, cells: &[f64], out: &mut [f64], purpose: Purpose) {
+        if let Some(tree) = self.lone_small_tree() {
+            return self.add_plain_votes(tree, |column| cells[column], out);
+        }
+        Block::add_for_row(self, cells, out, purpose);
+        self.average(out);
     }
 
     fn average(&self, sums: &mut [f64]) {
@@ -179,21 +144,11 @@ impl Model for Grove {
     }
 
     fn predict_row(&self, row: Row<'_>, out: &mut [f64]) -> Result<()> {
-        let cells = row.cells();
-        if let [tree] = self.trees() {
-            // With nothing to walk beside it, a tree is quicker without keys.
-            self.add_plain_votes(tree, |column| cells[column], out);
-            return Ok(());
-        }
-        self.add_row(cells, out);
-        self.average(out);
+        self.answer_row(row.cells(), out, Purpose::Outputs);
         Ok(())
     }
 
     fn predict_batch(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        if x.n_rows() < FEW_ROWS {
-            return tamiz_core::predict_row_by_row(self, x, out);
-        }
         if let Some(tree) = self.lone_small_tree() {
             let outputs_of =
                 |leaf: &Contents<'_>, out: &mut [f64]| leaf.for_each_vote(self.voting, |at, vote| out[at] += vote);
@@ -206,27 +161,13 @@ impl Model for Grove {
     }
 
     fn predict_class(&self, row: Row<'_>) -> Result<usize> {
-        let (cells, n_trees) = (row.cells(), self.trees.len());
         scratch::with_zeros(self.n_outputs, |sums| {
-            if n_trees <= TREES_PER_STAGE {
-                return self.predict_row(row, sums).map(|()| most_likely(sums));
-            }
-            KeyBlock::with_row(&self.format, cells, |keys| {
-                let mut stage = 0..n_trees / 2 + 2;
-                while !stage.is_empty() && self.is_in_doubt(sums, stage.start) {
-                    self.add_trees(stage.clone(), keys, cells, sums);
-                    stage = stage.end..n_trees.min(stage.end + TREES_PER_STAGE);
-                }
-            });
-            self.average(sums);
+            self.answer_row(row.cells(), sums, Purpose::Classes);
             Ok(most_likely(sums))
         })
     }
 
     fn predict_classes(&self, x: &Features<'_>, out: &mut [u32]) -> Result<()> {
-        if x.n_rows() < FEW_ROWS {
-            return tamiz_core::decide_from_outputs(self, x, out);
-        }
         let Some(tree) = self.lone_small_tree() else {
             self.elect(x, out);
             return Ok(());

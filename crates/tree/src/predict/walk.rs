@@ -1,22 +1,25 @@
 //! Many walks down packed trees at once, without branches, so that their cache misses overlap.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
-use super::keys::KeyBlock;
-use super::packed::{FIRST_LEAF, PackedNode, PackedTree};
-use crate::Tree;
+use fearless_simd::dispatch;
+use tamiz_core::simd;
+
+use super::keys::{KeyBlock, RowKeys};
+use super::packed::{FIRST_LEAF, Packed, PackedNode};
 
 /// Walks that advance together.
 pub(super) const LANES: usize = 256;
 
-/// Levels descended between two removals of the finished walks, which step on the spot. From 3 to 5 time alike.
-const STEPS: usize = 4;
+/// Levels descended between two removals of the finished walks, which step on the spot. From 4 to 6 time alike.
+const STEPS: usize = 5;
 
 /// Walks whose steps alternate, which is as many as the registers hold.
 const ABREAST: usize = 4;
 
-/// The exact cell in a lane's row and a column.
-type Cell<'a> = &'a dyn Fn(usize, usize) -> f64;
+/// Takes a lane and a node where the keys leave the way open, and gives the next node.
+type Settle<'a> = &'a dyn Fn(usize, usize) -> usize;
 
 #[derive(Clone, Copy)]
 struct Cursor {
@@ -26,110 +29,132 @@ struct Cursor {
 
 pub(super) struct Walker {
     cursors: [Cursor; LANES],
-    leaves: [i32; LANES],
+    /// By lane: where its row's keys start, and the test of its last node.
+    starts: [u32; LANES],
+    leaves: [u32; LANES],
 }
 
 impl Default for Walker {
-    #[inline]
     fn default() -> Self {
-        Self { cursors: [Cursor { lane: 0, node: 0 }; LANES], leaves: [0; LANES] }
+        Self { cursors: [Cursor { lane: 0, node: 0 }; LANES], starts: [0; LANES], leaves: [0; LANES] }
     }
 }
 
 impl Walker {
-    /// The leaf of one tree for each of the listed rows.
-    pub(super) fn rows(
+    /// Tree after tree, the leaf of each of the rows. There is a lane for each pair, in that order.
+    pub(super) fn leaves(
         &mut self,
+        packed: &Packed,
+        trees: Range<usize>,
         keys: &KeyBlock,
-        tree: &Tree,
-        packed: &PackedTree,
         rows: &[u32],
-        cell: Cell<'_>,
-    ) -> &[i32] {
-        let (block, stride) = (&keys.keys[..], keys.stride);
-        let lane = |lane: usize| (packed, &block[rows[lane] as usize * stride..][..stride]);
+        settle: Settle<'_>,
+    ) -> &[u32] {
+        let mut n_lanes = 0;
+        for &root in &packed.roots[trees] {
+            for &row in rows {
+                self.cursors[n_lanes % LANES] = Cursor { lane: n_lanes as u32, node: root };
+                self.starts[n_lanes % LANES] = keys.start_of(row);
+                n_lanes += 1;
+            }
+        }
+        // The walk has no vectors, but gains from the shifts that come with them.
         match packed.bitmaps.is_empty() {
-            true => self.walk::<false>(keys, rows.len(), lane, |_| tree, cell),
-            false => self.walk::<true>(keys, rows.len(), lane, |_| tree, cell),
+            true => dispatch!(simd::level(), _ => self.walk::<false>(packed, keys, n_lanes, settle)),
+            false => dispatch!(simd::level(), _ => self.walk::<true>(packed, keys, n_lanes, settle)),
         }
+        &self.leaves[..n_lanes]
     }
 
-    /// The leaf of each tree for the block's first row.
-    pub(super) fn trees(
-        &mut self,
-        keys: &KeyBlock,
-        trees: &[Tree],
-        packed: &[PackedTree],
-        has_bitmaps: bool,
-        cell: Cell<'_>,
-    ) -> &[i32] {
-        let row = &keys.keys[..keys.stride];
-        let lane = |lane: usize| (&packed[lane], row);
-        match has_bitmaps {
-            false => self.walk::<false>(keys, packed.len(), lane, |lane| &trees[lane], cell),
-            true => self.walk::<true>(keys, packed.len(), lane, |lane| &trees[lane], cell),
-        }
-    }
-
+    /// The remainders change no index, and save checking it.
     #[inline(always)]
-    fn walk<'a, const BITMAPS: bool>(
+    fn walk<const BITMAPS: bool>(
         &mut self,
-        block: &KeyBlock,
-        n_lanes: usize,
-        lane_of: impl Fn(usize) -> (&'a PackedTree, &'a [i32]),
-        plain_of: impl Fn(usize) -> &'a Tree,
-        cell: Cell<'_>,
-    ) -> &[i32] {
-        let (place_mask, child_shift, bitmap_flag) = (block.place_mask, block.column_bits + 2, 2 << block.column_bits);
-        let step = |(tree, keys): (&PackedTree, &[i32]), Cursor { lane, node }| {
-            let PackedNode { test, link } = tree.nodes[node as usize];
-            let key = keys[(link & place_mask) as usize];
-            let mut goes_right = key > test;
-            if BITMAPS {
-                let has_bitmap = link & bitmap_flag != 0;
-                let byte = select_unpredictable(has_bitmap, (!test).wrapping_add(key >> 3), 0);
-                let bits = tree.bitmaps.get(byte as usize).copied().unwrap_or(0);
-                goes_right = select_unpredictable(has_bitmap, bits >> (key & 7) & 1 != 0, goes_right);
-            }
-            match key == test {
-                true => settle(plain_of(lane as usize), node, lane, cell),
-                false => (link >> child_shift) + u32::from(goes_right),
-            }
-        };
-        self.cursors[..n_lanes].iter_mut().zip(0..).for_each(|(cursor, lane)| *cursor = Cursor { lane, node: 0 });
-        let mut n_walking = n_lanes;
+        packed: &Packed,
+        keys: &KeyBlock,
+        mut n_walking: usize,
+        settle: Settle<'_>,
+    ) {
         while n_walking > 0 {
             // The last group is filled up with copies of a walk.
             let (n_padded, last) = (n_walking.next_multiple_of(ABREAST), self.cursors[n_walking - 1]);
             self.cursors[n_walking..n_padded].fill(last);
             for group in self.cursors[..n_padded].as_chunks_mut::<ABREAST>().0 {
-                let (own, mut cursors) = (group.map(|cursor| lane_of(cursor.lane as usize)), *group);
-                for _ in 0..STEPS {
-                    for at in 0..ABREAST {
-                        cursors[at].node = step(own[at], cursors[at]);
-                    }
+                if advance::<BITMAPS>(packed, keys, &self.starts, group).is_none() {
+                    advance_with_care(packed, keys, &self.starts, group, settle);
                 }
-                *group = cursors;
             }
-            // The remainders change no index, and save checking it.
             let mut n_kept = 0;
             for at in 0..n_walking {
                 let cursor = self.cursors[at % LANES];
-                let test = lane_of(cursor.lane as usize).0.nodes[cursor.node as usize].test;
+                let test = packed.nodes[cursor.node as usize].test;
                 self.leaves[cursor.lane as usize % LANES] = test;
                 self.cursors[n_kept % LANES] = cursor;
                 n_kept += usize::from(test < FIRST_LEAF);
             }
             n_walking = n_kept;
         }
-        &self.leaves[..n_lanes]
     }
 }
 
-/// The next node, where the keys left it open.
+/// One walk alone, which has nothing to overlap with. It gives the leaf, unless the keys leave some step open.
+pub(super) fn lone_leaf(packed: &Packed, keys: &KeyBlock) -> Option<u32> {
+    let (row, mut node) = (keys.row_at(0), 0);
+    while packed.nodes[node].test < FIRST_LEAF {
+        node =
+            if packed.bitmaps.is_empty() { step::<false>(packed, row, node) } else { step::<true>(packed, row, node) }?;
+    }
+    Some(packed.nodes[node].test)
+}
+
+/// Takes a group down a few levels, unless the keys leave some step open.
+#[inline(always)]
+fn advance<const BITMAPS: bool>(
+    packed: &Packed,
+    keys: &KeyBlock,
+    starts: &[u32; LANES],
+    group: &mut [Cursor; ABREAST],
+) -> Option<()> {
+    let (mut rows, mut nodes) = ([RowKeys::default(); ABREAST], [0; ABREAST]);
+    for at in 0..ABREAST {
+        (rows[at], nodes[at]) = (keys.row_at(starts[group[at].lane as usize % LANES]), group[at].node as usize);
+    }
+    for _ in 0..STEPS {
+        for at in 0..ABREAST {
+            nodes[at] = step::<BITMAPS>(packed, rows[at], nodes[at])?;
+        }
+    }
+    group.iter_mut().zip(nodes).for_each(|(cursor, node)| cursor.node = node as u32);
+    Some(())
+}
+
 #[cold]
 #[inline(never)]
-fn settle(tree: &Tree, node: u32, lane: u32, cell: Cell<'_>) -> u32 {
-    tree.split(node as usize)
-        .map_or(node, |(split, left)| left as u32 + split.side(cell(lane as usize, split.column())) as u32)
+fn advance_with_care(
+    packed: &Packed,
+    keys: &KeyBlock,
+    starts: &[u32; LANES],
+    group: &mut [Cursor],
+    settle: Settle<'_>,
+) {
+    for Cursor { lane, node } in group {
+        let (row, lane) = (keys.row_at(starts[*lane as usize]), *lane as usize);
+        let next = |node, _| step::<true>(packed, row, node).unwrap_or_else(|| settle(lane, node));
+        *node = (0..STEPS).fold(*node as usize, next) as u32;
+    }
+}
+
+/// The next node, or `None` if the keys leave it open.
+#[inline(always)]
+fn step<const BITMAPS: bool>(packed: &Packed, keys: RowKeys<'_>, node: usize) -> Option<usize> {
+    let PackedNode { test, link } = packed.nodes[node];
+    let key = keys.get(link);
+    let mut goes_right = key > test;
+    if BITMAPS {
+        let has_bitmap = link & 2 << packed.column_bits != 0;
+        let byte = select_unpredictable(has_bitmap, test as usize + usize::from(key as u16 >> 3), 0);
+        let bits = packed.bitmaps.get(byte).copied().unwrap_or(0);
+        goes_right = select_unpredictable(has_bitmap, bits >> (key & 7) & 1 != 0, goes_right);
+    }
+    (key != test).then(|| node + (link as usize >> (packed.column_bits + 2)) + usize::from(goes_right))
 }
