@@ -2,6 +2,10 @@
 
 #![allow(unsafe_code, reason = "a system call and an instruction that are only hints")]
 
+use rayon::prelude::*;
+
+const HUGE_PAGE: usize = 2 << 20;
+
 /// `len` zeros, in huge pages where Linux gives them only on request.
 ///
 /// Filling fresh memory takes a fault for each page, which costs more than most of our passes over the data.
@@ -19,16 +23,18 @@ pub fn with_capacity<T>(capacity: usize) -> Vec<T> {
 }
 
 /// Sets the length of a buffer that is read out of order, where huge pages also save looking addresses up.
-pub fn resize<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) {
+pub fn resize<T: Copy + Default + Send>(buffer: &mut Vec<T>, len: usize) {
     if buffer.capacity() < len {
-        buffer.reserve_exact(len - buffer.len());
+        let n_more = len - buffer.len();
+        buffer.reserve_exact(n_more);
         ask_for_huge_pages(buffer);
+        // Each thread takes the faults of its own pages.
+        buffer.par_extend(rayon::iter::repeat_n(T::default(), n_more).with_min_len(HUGE_PAGE / 2 / size_of::<T>()));
     }
     buffer.resize(len, T::default());
 }
 
 fn ask_for_huge_pages<T>(buffer: &Vec<T>) {
-    const HUGE_PAGE: usize = 2 << 20;
     let (start, n_bytes) = (buffer.as_ptr().cast::<u8>(), buffer.capacity() * size_of::<T>());
     let skipped = start.align_offset(HUGE_PAGE);
     let advised = n_bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;

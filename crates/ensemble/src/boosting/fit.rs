@@ -9,12 +9,18 @@ use tamiz_core::{Monitor, Result, Targets};
 use tamiz_tree::{Layout, MaxFeatures};
 
 use super::binned::Binned;
-use super::columns::Binning;
+use super::columns::{BinnedColumn, Binning};
 use super::model::History;
 use super::round::{Grown, Round, Workspace};
 use super::scored::{self, Rows, Scored, add_by_walking};
 use super::{BoostingModel, BoostingSettings};
 use crate::sampling::draw_subset;
+
+/// A thread that falls behind leaves some of its parts to the others.
+const PARTS_PER_THREAD: usize = 4;
+
+/// A tree stays on one thread below this many cells, where a bin counts as 16 since each leaf scans it.
+const WORK_FOR_THREADS: usize = 1 << 15;
 
 pub(super) fn boost(
     settings: BoostingSettings,
@@ -68,6 +74,7 @@ struct Booster<'a> {
     settings: &'a BoostingSettings,
     binned: Binned,
     n_copies: f64,
+    n_parts: usize,
     workspaces: Mutex<Vec<Workspace>>,
 }
 
@@ -79,11 +86,15 @@ impl<'a> Booster<'a> {
             // No tree is walked, so the features are not read again.
             train.rows = Vec::new();
         }
-        // A lone tree gets two groups, since a small leaf has too few rows to share.
-        // The trees of several classes keep the threads busy themselves.
-        let binned = Binned::new(columns, n_rows, if n_scores == 1 { 2 } else { 1 });
+        let (n_threads, n_values) =
+            (rayon::current_num_threads(), columns.iter().map(BinnedColumn::n_values).sum::<usize>());
+        let is_shared = n_threads > 1 && n_rows * columns.len() + 16 * n_values >= WORK_FOR_THREADS;
+        // The trees of many classes keep the threads busy themselves.
+        let n_parts = if is_shared { (PARTS_PER_THREAD * n_threads).div_ceil(n_scores) } else { 1 };
+        // A small leaf has too few rows to share, so its columns are shared.
+        let binned = Binned::new(columns, n_rows, if n_parts > 2 { 2 } else { 1 });
         let n_copies = train.total_weight / weight_of_one_row(weights.into_iter().flatten().copied());
-        Self { settings, binned, n_copies, workspaces: Mutex::default() }
+        Self { settings, binned, n_copies, n_parts, workspaces: Mutex::default() }
     }
 
     /// Grows a tree for each score, and adds it to the training rows.
@@ -97,7 +108,7 @@ impl<'a> Booster<'a> {
             objective,
             normalisers,
             in_bag: in_bag.as_deref(),
-            is_alone: scores.len() == 1,
+            n_parts: self.n_parts,
             n_copies: self.n_copies,
         };
         let grown = scores.par_iter_mut().zip(&allowed).enumerate().map(|(score, (scores, allowed))| {

@@ -2,7 +2,8 @@
 //!
 //! They are whole numbers, so a sibling's histogram follows exactly by subtraction, and no sum depends on its order.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Range, Sub};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fearless_simd::{Simd, SimdBase, SimdCombine, SimdSplit, dispatch, i64x2, i64x8};
 use tamiz_core::{memory, simd};
@@ -44,36 +45,91 @@ pub(super) struct Bins(pub(super) [Sums; LANE_LENGTH]);
 /// The sums of each lane of one group.
 pub(super) type Histogram = Vec<Bins>;
 
-/// Fewer rows than this are not worth a task and a histogram of their own.
-const ROWS_PER_PART: usize = 1 << 14;
+/// A thread takes this many rows at a time. Counting them takes about as long as clearing and merging a histogram.
+const ROWS_PER_TURN: usize = 2048;
 
 /// A leaf's rows are scattered, so each is asked for this many rows before it is needed.
 const AHEAD: usize = 48;
 
 /// Fills `histogram` from the listed rows, in up to `n_parts` tasks.
 pub(super) fn build(group: &Group, rows: &[u32], of_row: &[Sums], n_parts: usize, histogram: &mut Histogram) {
-    if n_parts > 1 && rows.len() >= 2 * ROWS_PER_PART {
-        let (n_early, mut of_late) = (n_parts / 2, Histogram::new());
-        let (early, late) = rows.split_at(rows.len() / n_parts * n_early);
-        rayon::join(
-            || build(group, early, of_row, n_early, histogram),
-            || build(group, late, of_row, n_parts - n_early, &mut of_late),
-        );
-        return combine(group, histogram, &of_late, Sums::add);
+    let count = Count { group, rows, of_row, n_taken: AtomicUsize::new(0) };
+    count.share(n_parts, histogram);
+}
+
+/// The counting of one leaf in one group. Threads that run out of work join in, each with a histogram of its own.
+struct Count<'a> {
+    group: &'a Group,
+    rows: &'a [u32],
+    of_row: &'a [Sums],
+    n_taken: AtomicUsize,
+}
+
+impl Count<'_> {
+    fn is_worth_joining(&self) -> bool {
+        self.n_taken.load(Ordering::Relaxed) + 2 * ROWS_PER_TURN <= self.rows.len()
     }
-    histogram.resize_with(group.n_values.len(), || Bins([Sums::default(); LANE_LENGTH]));
-    match &group.rows {
-        GroupRows::Bytes { n_pairs, bytes } => count_bytes(group, *n_pairs, bytes, rows, of_row, histogram),
-        GroupRows::Lists { starts, cells } => {
-            clear(histogram, |lane| group.n_values[lane]);
-            dispatch!(simd::level(), simd => for &row in rows {
-                let (row, sums) = (row as usize, i64x2::load_array_ref(simd, &of_row[row as usize].0));
-                for &cell in &cells[starts[row]..starts[row + 1]] {
-                    histogram[cell as usize >> 8].add(cell as u8, sums);
-                }
-            });
+
+    fn share(&self, n_parts: usize, histogram: &mut Histogram) {
+        if n_parts < 2 || !self.is_worth_joining() {
+            return self.take_turns(histogram);
+        }
+        let help = || {
+            let mut own = self.is_worth_joining().then(Histogram::new)?;
+            self.share(n_parts / 2, &mut own);
+            Some(own)
+        };
+        if let ((), Some(helped)) = rayon::join(|| self.share(n_parts - n_parts / 2, histogram), help) {
+            combine(self.group, histogram, &helped, Sums::add);
         }
     }
+
+    /// Counts rows until none is left.
+    fn take_turns(&self, histogram: &mut Histogram) {
+        let Self { group, rows, of_row, n_taken } = self;
+        let turns = std::iter::repeat_with(|| n_taken.fetch_add(ROWS_PER_TURN, Ordering::Relaxed))
+            .take_while(|&first| first < rows.len())
+            .map(|first| first..rows.len().min(first + ROWS_PER_TURN));
+        histogram.resize_with(group.n_values.len(), || Bins([Sums::default(); LANE_LENGTH]));
+        match &group.rows {
+            GroupRows::Bytes { n_pairs, bytes } => self.count_bytes(*n_pairs, bytes, turns, histogram),
+            GroupRows::Lists { starts, cells } => {
+                clear(histogram, |lane| group.n_values[lane]);
+                turns.for_each(|turn| add_lists(starts, cells, &rows[turn], of_row, histogram));
+            }
+        }
+    }
+
+    fn count_bytes(
+        &self,
+        n_pairs: usize,
+        bytes: &[u8],
+        turns: impl Iterator<Item = Range<usize>>,
+        histogram: &mut [Bins],
+    ) {
+        macro_rules! for_width {
+            ($($width:literal)*) => { [$(add_rows::<$width>),*] };
+        }
+        // The bytes of the pairs are counted where the later of the paired lanes will be.
+        let of_bytes = &mut histogram[n_pairs..];
+        clear(of_bytes, |byte| if byte < n_pairs { NIBBLE * NIBBLE } else { self.group.n_values[n_pairs + byte] });
+        let add_rows = for_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)[of_bytes.len() - 1];
+        turns.for_each(|turn| add_rows(bytes, &self.rows[turn.start..], turn.len(), self.of_row, of_bytes));
+
+        let (highs, lows) = histogram.split_at_mut(n_pairs);
+        dispatch!(simd::level(), simd => for (high, low) in highs.iter_mut().zip(lows) {
+            separate(simd, high, low);
+        });
+    }
+}
+
+fn add_lists(starts: &[usize], cells: &[u32], rows: &[u32], of_row: &[Sums], histogram: &mut [Bins]) {
+    dispatch!(simd::level(), simd => for &row in rows {
+        let (row, sums) = (row as usize, i64x2::load_array_ref(simd, &of_row[row as usize].0));
+        for &cell in &cells[starts[row]..starts[row + 1]] {
+            histogram[cell as usize >> 8].add(cell as u8, sums);
+        }
+    });
 }
 
 impl Bins {
@@ -87,21 +143,6 @@ impl Bins {
 fn clear(histogram: &mut [Bins], n_used: impl Fn(usize) -> usize) {
     dispatch!(simd::level(), _ => for (lane, sums) in histogram.iter_mut().enumerate() {
         sums.0[..n_used(lane).next_multiple_of(4)].as_chunks_mut().0.fill([Sums::default(); 4]);
-    });
-}
-
-fn count_bytes(group: &Group, n_pairs: usize, bytes: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut Histogram) {
-    macro_rules! for_width {
-        ($($width:literal)*) => { [$(add_rows::<$width>),*] };
-    }
-    // The bytes of the pairs are counted where the later of the paired lanes will be.
-    let of_bytes = &mut histogram[n_pairs..];
-    clear(of_bytes, |byte| if byte < n_pairs { NIBBLE * NIBBLE } else { group.n_values[n_pairs + byte] });
-    for_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)[of_bytes.len() - 1](bytes, rows, of_row, of_bytes);
-
-    let (highs, lows) = histogram.split_at_mut(n_pairs);
-    dispatch!(simd::level(), simd => for (high, low) in highs.iter_mut().zip(lows) {
-        separate(simd, high, low);
     });
 }
 
@@ -129,9 +170,10 @@ pub(super) fn four<S: Simd>(simd: S, sums: &[Sums; 4]) -> i64x8<S> {
     low.combine(i64x2::load_array_ref(simd, c).combine(i64x2::load_array_ref(simd, d)))
 }
 
-fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], of_row: &[Sums], histogram: &mut [Bins]) {
+/// Adds the first `n_rows` of `rows`.
+fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], n_rows: usize, of_row: &[Sums], histogram: &mut [Bins]) {
     let histogram: &mut [Bins; WIDTH] = histogram.try_into().expect("there is a lane for each byte");
-    dispatch!(simd::level(), simd => for (at, &row) in rows.iter().enumerate() {
+    dispatch!(simd::level(), simd => for (at, &row) in rows[..n_rows].iter().enumerate() {
         let (row, coming) = (row as usize, rows.get(at + AHEAD).map_or(0, |&row| row as usize));
         let stride = WIDTH.next_power_of_two();
         memory::prefetch(values, coming * stride);
@@ -148,7 +190,7 @@ pub(super) fn subtract(group: &Group, parent: &mut Histogram, sibling: &Histogra
     combine(group, parent, sibling, Sums::sub);
 }
 
-fn combine(group: &Group, histogram: &mut Histogram, other: &Histogram, join: impl Fn(Sums, Sums) -> Sums) {
+fn combine(group: &Group, histogram: &mut [Bins], other: &[Bins], join: impl Fn(Sums, Sums) -> Sums) {
     dispatch!(simd::level(), _ => for ((lane, other), &used) in histogram.iter_mut().zip(other).zip(&group.n_values) {
         lane.0[..used].iter_mut().zip(&other.0).for_each(|(sums, other)| *sums = join(*sums, *other));
     });

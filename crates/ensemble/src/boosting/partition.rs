@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use tamiz_core::simd;
 
 /// The fewest rows that are worth a task.
-const ROWS_PER_TASK: usize = 1 << 12;
+const ROWS_PER_TASK: usize = 1 << 11;
 
 const ROWS_PER_WORD: usize = u64::BITS as usize;
 
@@ -16,13 +16,15 @@ pub(super) struct Sides<'a> {
     pub(super) goes_left: &'a [bool; 256],
 }
 
-/// Writes the `rows` that go left into `out` and then the others, in up to `n_parts` tasks. Returns how many go left.
-pub(super) fn partition(rows: &[u32], sides: Sides<'_>, n_parts: usize, bits: &mut Vec<u64>, out: &mut [u32]) -> usize {
-    let part = ROWS_PER_TASK.max(rows.len().div_ceil(n_parts)).next_multiple_of(ROWS_PER_WORD);
+/// Writes the `rows` that go left into `out` and then the others, in several tasks if it is `shared`. Returns how many go left.
+pub(super) fn partition(rows: &[u32], sides: Sides<'_>, shared: bool, bits: &mut Vec<u64>, out: &mut [u32]) -> usize {
+    let part = if shared { ROWS_PER_TASK } else { rows.len().next_multiple_of(ROWS_PER_TASK) };
     bits.resize(rows.len().div_ceil(ROWS_PER_WORD), 0);
     let parts = rows.par_chunks(part).zip(bits.par_chunks_mut(part / ROWS_PER_WORD));
-    let counts: Vec<usize> =
-        parts.map(|(rows, bits)| dispatch!(simd::level(), simd => mark(simd, rows, sides, bits))).collect();
+    let counts: Vec<usize> = parts
+        .with_max_len(1)
+        .map(|(rows, bits)| dispatch!(simd::level(), simd => mark(simd, rows, sides, bits)))
+        .collect();
 
     let n_left = counts.iter().sum();
     let (mut left, mut right) = out.split_at_mut(n_left);
@@ -30,7 +32,7 @@ pub(super) fn partition(rows: &[u32], sides: Sides<'_>, n_parts: usize, bits: &m
         Some([left.split_off_mut(..n_left)?, right.split_off_mut(..rows.len() - n_left)?])
     });
     let parts = places.collect::<Vec<_>>().into_par_iter().zip(rows.par_chunks(part));
-    parts.zip(bits.par_chunks(part / ROWS_PER_WORD)).for_each(|((places, rows), bits)| {
+    parts.zip(bits.par_chunks(part / ROWS_PER_WORD)).with_max_len(4).for_each(|((places, rows), bits)| {
         dispatch!(simd::level(), simd => deal(simd, rows, bits, places));
     });
     n_left

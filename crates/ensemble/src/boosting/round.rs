@@ -19,9 +19,6 @@ pub(super) const CHUNK: usize = 2048;
 /// All leaves visit their rows in one block before the next, which then stays in the second-level cache.
 const BLOCK: usize = 8192;
 
-/// A thread that falls behind leaves some of its parts to the others.
-const PARTS_PER_THREAD: usize = 4;
-
 #[derive(Default)]
 pub(super) struct Workspace {
     of_row: Vec<Sums>,
@@ -41,7 +38,8 @@ pub(super) struct Round<'a> {
     pub(super) objective: &'a Objective,
     pub(super) normalisers: &'a [f64],
     pub(super) in_bag: Option<&'a [bool]>,
-    pub(super) is_alone: bool,
+    /// The most tasks that one step of a tree is cut into.
+    pub(super) n_parts: usize,
     /// The total weight, in units of one row's.
     pub(super) n_copies: f64,
 }
@@ -59,8 +57,7 @@ impl Round<'_> {
         let sizes = self.sizes(score, scores);
         let scale = Scale::new(n_rows, sizes, settings.l2);
         let (mut root, rows) = (self.round_off(score, scores, scale, of_row), grower.root_rows());
-        rows.clear();
-        rows.extend(0..n_rows as u32);
+        (0..n_rows as u32).into_par_iter().with_min_len(self.min_len().max(BLOCK)).collect_into_vec(rows);
         if let Some(in_bag) = self.in_bag {
             rows.retain(|&row| in_bag[row as usize]);
             root = rows.iter().fold(Sums::default(), |all, &row| all + of_row[row as usize]);
@@ -74,8 +71,8 @@ impl Round<'_> {
             row_hessian: scale.hessian(sizes[1]) / self.n_copies,
             cap: scale.step(self.objective.max_step()).min(f64::MAX),
         };
-        let n_parts = if self.is_alone { PARTS_PER_THREAD * rayon::current_num_threads() } else { 1 };
-        let (task, mut gains) = (Task { binned: self.binned, settings, judge, of_row, allowed, n_parts }, Vec::new());
+        let task = Task { binned: self.binned, settings, judge, of_row, allowed, n_parts: self.n_parts };
+        let mut gains = Vec::new();
         let (mut sketch, leaves) = grower.grow(task, root, |column, gain| gains.push((column, scale.true_gain(gain))));
 
         let leaf_rows: Vec<&[u32]> = leaves.iter().map(|leaf| grower.rows_of(leaf)).collect();
@@ -89,25 +86,30 @@ impl Round<'_> {
 
     /// The sums of the sizes of the gradients and of the hessians.
     fn sizes(&self, score: usize, scores: &[f64]) -> [f64; 2] {
-        let chunks = (0..scores.len().div_ceil(CHUNK)).into_par_iter().with_min_len(self.min_len()).map(|chunk| {
-            let [a, b, c, d, e, f, g, h] =
-                self.with_derivatives(score, scores, chunk, CHUNK, |own| lane_sums(own.as_flattened()));
-            [a + c + e + g, b + d + f + h]
-        });
+        let chunks =
+            (0..scores.len().div_ceil(CHUNK)).into_par_iter().with_min_len(self.min_len()).with_max_len(8).map(
+                |chunk| {
+                    let [a, b, c, d, e, f, g, h] =
+                        self.with_derivatives(score, scores, chunk, CHUNK, |own| lane_sums(own.as_flattened()));
+                    [a + c + e + g, b + d + f + h]
+                },
+            );
         total(chunks.collect::<Vec<_>>().into_iter())
     }
 
     /// Fills `of_row`, and returns its sum.
     fn round_off(&self, score: usize, scores: &[f64], scale: Scale, of_row: &mut Vec<Sums>) -> Sums {
         memory::resize(of_row, scores.len());
-        let chunks = of_row.par_chunks_mut(CHUNK).with_min_len(self.min_len()).enumerate().map(|(chunk, out)| {
-            self.with_derivatives(score, scores, chunk, CHUNK, |derivatives| {
+        let chunks = of_row.par_chunks_mut(CHUNK).with_min_len(self.min_len()).with_max_len(8).enumerate().map(
+            |(chunk, out)| {
+                self.with_derivatives(score, scores, chunk, CHUNK, |derivatives| {
                 dispatch!(simd::level(), _ => out.iter_mut().zip(derivatives).fold(Sums::default(), |all, (out, &row)| {
                     *out = scale.row(row);
                     all + *out
                 }))
             })
-        });
+            },
+        );
         chunks.reduce(Sums::default, |a, b| a + b)
     }
 
@@ -128,24 +130,30 @@ impl Round<'_> {
     }
 
     fn add_to_scores(&self, scores: &mut [f64], leaves: &[&[u32]], values: &[f64]) {
-        scores.par_chunks_mut(BLOCK).with_min_len(self.min_len()).enumerate().for_each(|(block, scores)| {
-            scratch::with_zeros(scores.len(), |steps| {
-                for (rows, &value) in leaves.iter().zip(values) {
-                    in_block(rows, block).iter().for_each(|&row| steps[row as usize % BLOCK] = value);
-                }
-                scores.iter_mut().zip(steps).for_each(|(score, step)| *score += *step);
-            });
-        });
+        scores.par_chunks_mut(BLOCK).with_min_len(self.min_len()).with_max_len(1).enumerate().for_each(
+            |(block, scores)| {
+                scratch::with_zeros(scores.len(), |steps| {
+                    for (rows, &value) in leaves.iter().zip(values) {
+                        in_block(rows, block).iter().for_each(|&row| steps[row as usize % BLOCK] = value);
+                    }
+                    scores.iter_mut().zip(steps).for_each(|(score, step)| *score += *step);
+                });
+            },
+        );
     }
 
     fn leaf_values(&self, score: usize, scores: &[f64], leaves: &[&[u32]]) -> Vec<f64> {
-        let blocks = (0..scores.len().div_ceil(BLOCK)).into_par_iter().with_min_len(self.min_len()).map(|block| {
-            self.with_derivatives(score, scores, block, BLOCK, |derivatives| {
-                let sum =
-                    |rows: &&[u32]| total(in_block(rows, block).iter().map(|&row| derivatives[row as usize % BLOCK]));
-                leaves.iter().map(sum).collect()
-            })
-        });
+        let blocks =
+            (0..scores.len().div_ceil(BLOCK)).into_par_iter().with_min_len(self.min_len()).with_max_len(1).map(
+                |block| {
+                    self.with_derivatives(score, scores, block, BLOCK, |derivatives| {
+                        let sum = |rows: &&[u32]| {
+                            total(in_block(rows, block).iter().map(|&row| derivatives[row as usize % BLOCK]))
+                        };
+                        leaves.iter().map(sum).collect()
+                    })
+                },
+            );
         let blocks: Vec<Vec<[f64; 2]>> = blocks.collect();
         let steps = leaves.par_iter().enumerate().with_min_len(self.min_len()).map(|(leaf, rows)| {
             self.objective.step(rows, scores, total(blocks.iter().map(|sums| sums[leaf])), self.settings.l2)
@@ -153,9 +161,8 @@ impl Round<'_> {
         steps.map(|step| step * self.settings.learning_rate).collect()
     }
 
-    /// The trees of several classes keep the threads busy themselves.
     fn min_len(&self) -> usize {
-        if self.is_alone { 1 } else { usize::MAX }
+        if self.n_parts > 1 { 1 } else { usize::MAX }
     }
 }
 

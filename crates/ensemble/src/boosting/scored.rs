@@ -10,6 +10,9 @@ use super::loss::{Objective, OwnTargets};
 use super::model::value_of;
 use super::round::CHUNK;
 
+/// The fewest rows whose copying is worth a task.
+const ROWS_PER_COPY: usize = 1 << 16;
+
 /// Features, and what to predict from them.
 pub(super) struct Rows<'a> {
     pub(super) x: Features<'a>,
@@ -29,16 +32,19 @@ pub(super) struct Scored<'a> {
 }
 
 impl<'a> Scored<'a> {
-    pub(super) fn new(source: &'a Rows<'_>, rows: Vec<usize>, settings: &BoostingSettings) -> Result<Self> {
+    /// `rows` ascend.
+    pub(super) fn new(source: &'a Rows<'_>, mut rows: Vec<usize>, settings: &BoostingSettings) -> Result<Self> {
+        fn pick<T: Copy + Send + Sync>(all: &[T], rows: &[usize]) -> Vec<T> {
+            rows.par_iter().with_min_len(ROWS_PER_COPY).map(|&row| all[row]).collect()
+        }
         let weights = settings.class_weights.apply(source.targets, source.weights)?;
-        let rows: Vec<usize> =
-            rows.into_iter().filter(|&row| weights.as_ref().is_none_or(|weights| weights[row] > 0.0)).collect();
-        let weights: Option<Vec<f64>> = weights.map(|weights| rows.iter().map(|&row| weights[row]).collect());
+        let weights = weights.map(|weights| {
+            rows.retain(|&row| weights[row] > 0.0);
+            pick(&weights, &rows)
+        });
         let targets = match source.targets {
-            Targets::Classes { classes, n_classes } => {
-                OwnTargets::Classes { classes: rows.iter().map(|&row| classes[row]).collect(), n_classes }
-            }
-            Targets::Values(values) => OwnTargets::Values(rows.iter().map(|&row| values[row]).collect(), settings.loss),
+            Targets::Classes { classes, n_classes } => OwnTargets::Classes { classes: pick(classes, &rows), n_classes },
+            Targets::Values(values) => OwnTargets::Values(pick(values, &rows), settings.loss),
         };
         if rows.is_empty() {
             return Err(Error::NoWeight);
@@ -56,12 +62,13 @@ impl<'a> Scored<'a> {
     }
 
     pub(super) fn start_at(&mut self, start: &[f64]) {
-        self.scores = start.iter().map(|&score| vec![score; self.objective.n_rows()]).collect();
+        let all = |&score| rayon::iter::repeat_n(score, self.objective.n_rows()).with_min_len(ROWS_PER_COPY).collect();
+        self.scores = start.iter().map(all).collect();
     }
 
     /// The mean loss. It also readies the next gradients.
     pub(super) fn evaluate(&mut self) -> Result<f64> {
-        let chunks = self.normalisers.par_chunks_mut(CHUNK).enumerate();
+        let chunks = self.normalisers.par_chunks_mut(CHUNK).with_max_len(4).enumerate();
         let sums: Vec<f64> =
             chunks.map(|(chunk, out)| self.objective.evaluate(&self.scores, chunk * CHUNK, out)).collect();
         let loss = sums.iter().sum::<f64>() / self.total_weight;
@@ -80,7 +87,9 @@ pub(super) fn divide<'a>(
     settings: &BoostingSettings,
     generator: &mut Generator,
 ) -> Result<(Scored<'a>, Option<Scored<'a>>)> {
-    let all = |rows: &'a Rows<'_>| Scored::new(rows, (0..rows.x.n_rows()).collect(), settings);
+    let all = |rows: &'a Rows<'_>| {
+        Scored::new(rows, (0..rows.x.n_rows()).into_par_iter().with_min_len(ROWS_PER_COPY).collect(), settings)
+    };
     if given.is_some() || settings.patience.is_none() {
         return Ok((all(source)?, given.map(all).transpose()?));
     }

@@ -54,10 +54,8 @@ impl ByteScan {
     pub(super) fn new(frame: &Frame, exact: Exact<'_>, listed: &[u32]) -> Self {
         let (grid, n_points, width) = (Grid::new(frame, exact), listed.len(), frame.width());
         let n_panels = n_points.div_ceil(PANEL);
-        let (mut words, mut starts) = (memory::with_capacity(n_panels * grid.n_words()), vec![Words::ZERO; n_panels]);
-        words.par_extend(
-            rayon::iter::repeat_n(Words::ZERO, n_panels * grid.n_words()).with_min_len(CELLS_PER_TASK / PANEL),
-        );
+        let (mut words, mut starts) = (Vec::<Words>::new(), vec![Words::ZERO; n_panels]);
+        memory::resize(&mut words, n_panels * grid.n_words());
         let panels = words.par_chunks_mut(grid.n_words()).zip(&mut starts).zip(listed.par_chunks(PANEL));
         let errors = panels.with_min_len(CELLS_PER_TASK.div_ceil(PANEL * width)).map_init(
             || (vec![0.0; width], Buffers::default()),

@@ -21,6 +21,12 @@ pub(super) const TILE: usize = 5;
 #[repr(align(64))]
 pub(super) struct Words(pub(super) [i32; PANEL]);
 
+impl Default for Words {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
 impl Words {
     pub(super) const ZERO: Self = Self([0; PANEL]);
 }

@@ -58,8 +58,8 @@ impl Packed {
         let bytes_of = |tree: &Tree| tree.splits.iter().filter_map(|split| bitmap_bytes(split, layout)).sum();
         let n_bytes: Vec<usize> = trees.par_iter().map(bytes_of).collect();
 
-        let (mut nodes, mut bitmaps) = (memory::with_capacity(n_nodes), vec![0; n_bytes.iter().sum()]);
-        nodes.par_extend(rayon::iter::repeat_n(PackedNode::default(), n_nodes).with_min_len(1 << 16));
+        let (mut nodes, mut bitmaps) = (Vec::new(), vec![0; n_bytes.iter().sum()]);
+        memory::resize(&mut nodes, n_nodes);
         let (mut free_nodes, mut free_bytes, mut roots, mut first_byte) =
             (&mut nodes[..], &mut bitmaps[..], vec![0], 0);
         let packers = trees.iter().zip(n_bytes).filter_map(|(tree, n_bytes)| {
