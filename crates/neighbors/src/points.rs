@@ -1,12 +1,17 @@
 //! The training rows as points of a [`Space`].
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tamiz_core::distance::{Space, require_measurable};
+use tamiz_core::distance::{Space, are_measurable, require_measurable};
 use tamiz_core::{Features, Float, Result, Storage, memory};
 
-/// Cells that one task copies: about a huge page.
-const CELLS_PER_TASK: usize = 1 << 19;
+/// Cells that are checked and then copied while they are in the cache.
+const RUN: usize = 1024;
+
+/// The runs of one task, which fill about a huge page.
+const RUNS_PER_TASK: usize = 512;
 
 /// Points end to end, in the precision that they came in.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,13 +28,21 @@ impl Points {
         }
         let (matrix, width) = (matrix.as_standard_layout(), x.n_columns());
         let source = matrix.as_slice().expect("the layout is standard");
-        let mut cells = memory::zeroed(source.len());
-        let tasks = cells.par_chunks_mut(CELLS_PER_TASK).zip(source.par_chunks(CELLS_PER_TASK)).enumerate();
-        let copied = tasks.map(|(task, (to, from))| {
-            to.copy_from_slice(from);
-            require_measurable(to, |at| ((task * CELLS_PER_TASK + at) / width, (task * CELLS_PER_TASK + at) % width))
-        });
-        copied.find_first(Result::is_err).unwrap_or(Ok(())).map(|()| Self::Single(cells))
+        let ((runs, rest), has_fault) = (source.as_chunks::<RUN>(), AtomicBool::new(false));
+        let check = |cells: &[f32]| {
+            if !are_measurable(cells) {
+                has_fault.store(true, Ordering::Relaxed);
+            }
+        };
+        let mut copy = memory::with_capacity(runs.len() + 1);
+        copy.par_extend(runs.par_iter().with_min_len(RUNS_PER_TASK).inspect(|run| check(*run)).copied());
+        check(rest);
+        if has_fault.into_inner() {
+            require_measurable(source, |at| (at / width, at % width))?;
+        }
+        let mut cells = copy.into_flattened();
+        cells.extend(rest);
+        Ok(Self::Single(cells))
     }
 
     pub(crate) fn n_cells(&self) -> usize {
@@ -37,7 +50,7 @@ impl Points {
     }
 
     pub(crate) fn are_measurable(&self) -> bool {
-        with_cells!(self, cells => require_measurable(cells, |_| (0, 0)).is_ok())
+        with_cells!(self, cells => are_measurable(cells))
     }
 
     #[inline]

@@ -131,6 +131,42 @@ fn outlying_queries_and_very_wide_rows_find_the_rows_of_a_plain_scan() {
 }
 
 #[test]
+fn long_rows_find_the_rows_of_a_plain_scan() {
+    let metrics = [Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev, Metric::Cosine, Metric::Minkowski(3.0)];
+    for (seed, metric) in (0..30).zip(metrics.iter().cycle()) {
+        let mut rng = random::stream(seed, 1);
+        let (n_queries, n_columns) = (rng.random_range(1..12), rng.random_range(1024..1600));
+        let x = awkward(seed, n_queries + rng.random_range(1..80), n_columns);
+        check_indexes(&x.slice(s![n_queries.., ..]).into(), &x.slice(s![..n_queries, ..]).into(), metric, 3);
+    }
+}
+
+#[test]
+fn long_rows_at_the_ends_of_their_range_and_within_a_step_of_each_other_are_told_apart() {
+    let mut rng = random::stream(7, 0);
+    for metric in [Metric::Euclidean, Metric::Manhattan, Metric::Chebyshev] {
+        // The query is opposite to every other point, so their gaps are the largest that a lane can meet.
+        let cell = |(row, _)| [1.0, -1.0][row % 2] * (1.0 - 3e-4 * rng.random::<f64>());
+        let x = Array2::from_shape_fn((48, 2048), cell);
+        for k in [3, 30] {
+            check_indexes(&x.slice(s![6.., ..]).into(), &x.slice(s![..6, ..]).into(), &metric, k);
+        }
+    }
+}
+
+#[test]
+fn queries_that_are_sorted_for_a_large_tree_keep_their_rows() {
+    let mut rng = random::stream(7, 0);
+    let mut cloud = |n_rows| Array2::from_shape_simple_fn((n_rows, 3), || rng.random::<f32>());
+    let (search, mut queries) = (NeighborSearch::new().fit(cloud(110_000)).unwrap(), cloud(1500));
+    let one_by_one = (0..1500).flat_map(|row| search.nearest(queries.slice(s![row..=row, ..]), 3).unwrap());
+    assert_eq!(search.nearest(&queries, 3).unwrap(), one_by_one.collect::<Vec<_>>());
+    (queries[[700, 1]], queries[[1400, 0]]) = (f32::NAN, f32::NAN);
+    let message = search.nearest(&queries, 3).unwrap_err().to_string();
+    assert!(message.starts_with("row 700, column 1 is missing"), "{message}");
+}
+
+#[test]
 fn the_index_is_chosen_from_the_data() {
     let chosen = |x: Array2<f64>| NeighborSearch::new().fit(x).unwrap().index();
     let cloud = |n_columns| datasets::blobs(20_000, n_columns, 1, 1.0, 1).unwrap().features().to_array();

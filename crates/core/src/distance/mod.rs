@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::norm::Norm;
-pub use self::space::{Space, require_measurable, require_numeric};
+pub use self::space::{Space, are_measurable, require_measurable, require_numeric};
 pub use self::whitening::Covariance;
 use crate::{Error, Features, Result, memory};
 

@@ -166,12 +166,20 @@ fn is_measurable(coordinate: f64) -> bool {
     coordinate.abs() <= LARGEST_COORDINATE
 }
 
+/// Whether no cell is missing, or beyond ±1e300.
+#[inline]
+pub fn are_measurable<F: Float>(cells: &[F]) -> bool {
+    // With a limit that `F` can hold, the compiler compares without widening.
+    let limit = if size_of::<F>() == size_of::<f32>() { f32::MAX.into() } else { LARGEST_COORDINATE };
+    dispatch!(simd::level(), _ => cells.iter().fold(true, |all, &cell| all & (cell.into().abs() <= limit)))
+}
+
 /// Checks cells that distances will be taken over. `locate` gives the row and column of one.
 ///
 /// # Errors
 /// A cell is missing, or beyond ±1e300.
 pub fn require_measurable<F: Float>(cells: &[F], locate: impl FnOnce(usize) -> (usize, usize)) -> Result<()> {
-    if dispatch!(simd::level(), _ => cells.iter().fold(true, |all, &cell| all & is_measurable(cell.into()))) {
+    if are_measurable(cells) {
         return Ok(());
     }
     let at = cells.iter().position(|&cell| !is_measurable(cell.into())).unwrap_or(0);

@@ -1,16 +1,24 @@
 //! Searching the box tree, nearest box first, and telling whether it is worth building.
 
-use fearless_simd::{Select, Simd, SimdBase, SimdMask, dispatch, f32x16, i32x16};
+use std::ops::Range;
+
+use fearless_simd::{Bytes, Select, Simd, SimdBase, SimdMask, dispatch, f32x16, i32x16};
 use tamiz_core::simd;
 
 use super::Exact;
-use super::boxes::{BoxTree, Child, LANES, Node};
+use super::boxes::{BoxTree, Child, LANES, Lanes, Node};
 use super::frame::{Frame, sample};
 use super::gauge::Geometry;
 use crate::candidates::{Candidates, Goal};
 
 /// Coordinates between two checks of whether all lanes are already out of reach.
 const COORDINATES_PER_CHECK: usize = 8;
+
+/// The last bits of a score give way to its lane, which can only lower it. The least then tells its own lane.
+const TAG: i32 = LANES as i32 - 1;
+
+/// The levels of a tree that stay in the cache in any order of queries.
+const DISTRICT_LEVELS: usize = 3;
 
 /// The size of the trial that chooses between this tree and the scan.
 const TRIAL_POINTS: usize = 1024;
@@ -43,6 +51,20 @@ impl BoxTree {
         dispatch!(simd::level(), simd => search.visit(simd, &self.root));
         search.work
     }
+
+    /// The nearest box at each of the first few levels, as the digits of a number.
+    pub(super) fn district_of(&self, geometry: Geometry, query: &[f32]) -> u32 {
+        let mut search = Search { geometry, query, limit: f32::MAX, work: 0, consider: |_, _| 0.0 };
+        let (mut node, mut digits) = (&self.root, [0; DISTRICT_LEVELS]);
+        dispatch!(simd::level(), simd => for digit in &mut digits {
+            let Some(mut boxes) = search.box_scores(simd, node) else { break };
+            let Some((lane, _)) = search.take_nearest(&mut boxes) else { break };
+            *digit = lane as u32;
+            let Child::Node(child) = &node.children[lane] else { break };
+            node = child;
+        });
+        digits.into_iter().fold(0, |number, digit| number * LANES as u32 + digit)
+    }
 }
 
 impl<F: FnMut(usize, f32) -> f64> Search<'_, F> {
@@ -51,50 +73,60 @@ impl<F: FnMut(usize, f32) -> f64> Search<'_, F> {
         simd.vectorize(
             #[inline(always)]
             || {
-                let mut boxes = self.scores(
-                    simd,
-                    &node.bounds,
-                    #[inline(always)]
-                    |[low, high], query| {
-                        (f32x16::load_array_ref(simd, &low.0) - query)
-                            .max(query - f32x16::load_array_ref(simd, &high.0))
-                            .max(0.0)
-                    },
-                );
-                while let Some((lane, _)) = self.take_nearest(simd, &mut boxes) {
+                let Some(mut boxes) = self.box_scores(simd, node) else { return };
+                while let Some((lane, _)) = self.take_nearest(&mut boxes) {
                     match &node.children[lane] {
                         Child::Node(child) => self.visit(simd, child),
-                        &Child::Leaf { first, n_points, at } => {
-                            for block in 0..(n_points as usize).div_ceil(LANES) {
-                                let coordinates =
-                                    &node.blocks[at as usize + block * self.query.len()..][..self.query.len()];
-                                let mut points = self.scores(
-                                    simd,
-                                    coordinates,
-                                    #[inline(always)]
-                                    |cells, query| (f32x16::load_array_ref(simd, &cells.0) - query).abs(),
-                                );
-                                while let Some((lane, score)) = self.take_nearest(simd, &mut points) {
-                                    self.limit = self
-                                        .geometry
-                                        .limit((self.consider)(first as usize + block * LANES + lane, score));
-                                }
-                            }
-                        }
+                        &Child::Leaf { first, n_points, at } => self.visit_leaf(
+                            simd,
+                            first as usize..(first + n_points) as usize,
+                            &node.blocks[at as usize..],
+                        ),
                     }
                 }
             },
         );
     }
 
-    /// Each lane's score, given its `gap` from the query in one coordinate. It stops once all are out of reach.
+    #[inline(always)]
+    fn visit_leaf<S: Simd>(&mut self, simd: S, points: Range<usize>, blocks: &[Lanes]) {
+        let width = self.query.len();
+        for (block, first) in points.step_by(LANES).enumerate() {
+            let scores = self.scores(
+                simd,
+                &blocks[block * width..][..width],
+                #[inline(always)]
+                |cells, query| (f32x16::load_array_ref(simd, &cells.0) - query).abs(),
+            );
+            let Some(mut scores) = scores else { continue };
+            while let Some((lane, score)) = self.take_nearest(&mut scores) {
+                self.limit = self.geometry.limit((self.consider)(first + lane, score));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn box_scores<S: Simd>(&mut self, simd: S, node: &Node) -> Option<i32x16<S>> {
+        self.scores(
+            simd,
+            &node.bounds,
+            #[inline(always)]
+            |[low, high], query| {
+                (f32x16::load_array_ref(simd, &low.0) - query)
+                    .max(query - f32x16::load_array_ref(simd, &high.0))
+                    .max(0.0)
+            },
+        )
+    }
+
+    /// Each lane's tagged score, given its `gap` from the query in one coordinate, unless all are out of reach.
     #[inline(always)]
     fn scores<S: Simd, T>(
         &mut self,
         simd: S,
         coordinates: &[T],
         gap: impl Fn(&T, f32x16<S>) -> f32x16<S>,
-    ) -> f32x16<S> {
+    ) -> Option<i32x16<S>> {
         let mut scores = f32x16::splat(simd, 0.0);
         for (coordinates, query) in
             coordinates.chunks(COORDINATES_PER_CHECK).zip(self.query.chunks(COORDINATES_PER_CHECK))
@@ -109,24 +141,20 @@ impl<F: FnMut(usize, f32) -> f64> Search<'_, F> {
             }
             self.work += query.len();
             if !scores.simd_le(self.limit).any_true() {
-                break;
+                return None;
             }
         }
-        scores
+        Some(scores.bitcast::<i32x16<S>>() & !TAG | i32x16::from_fn(simd, |lane| lane as i32))
     }
 
     /// Removes the lane with the lowest score, if that is within reach.
     #[inline(always)]
-    fn take_nearest<S: Simd>(&self, simd: S, scores: &mut f32x16<S>) -> Option<(usize, f32)> {
-        if !scores.simd_le(self.limit).any_true() {
-            return None;
-        }
-        let lowest = scores.reduce_min();
-        let lane = scores.simd_eq(lowest).to_bitmask().trailing_zeros();
-        *scores = i32x16::from_fn(simd, |lane| lane as i32)
-            .simd_eq(lane as i32)
-            .select(f32x16::splat(simd, f32::INFINITY), *scores);
-        Some((lane as usize, lowest))
+    fn take_nearest<S: Simd>(&self, tagged: &mut i32x16<S>) -> Option<(usize, f32)> {
+        let lowest = tagged.reduce_min();
+        let score = f32::from_bits((lowest & !TAG).cast_unsigned());
+        *tagged =
+            tagged.simd_eq(lowest).select(i32x16::splat(tagged.simd, f32::INFINITY.to_bits().cast_signed()), *tagged);
+        (score <= self.limit).then_some(((lowest & TAG) as usize, score))
     }
 }
 

@@ -69,22 +69,29 @@ impl Cloud<'_> {
     }
 
     /// Cuts `points`, which are numbered from `first`, into the children of one node.
-    fn node(self, points: &mut [u32], first: usize, depth: usize) -> Node {
-        let (mut parts, mut scratch) = (vec![(first, points)], Scratch::default());
-        while let Some(largest) = (0..parts.len()).max_by_key(|&part| parts[part].1.len())
-            && parts[largest].1.len() > LEAF_POINTS
-            && parts.len() < LANES
-        {
-            let (first, points) = parts.swap_remove(largest);
-            let n_low = self.cut(points, depth > MAX_UNBALANCED_DEPTH, &mut scratch);
-            let (low, high) = points.split_at_mut(n_low);
-            parts.extend([(first, low), (first + n_low, high)]);
+    fn node<'p>(self, points: &'p mut [u32], first: usize, depth: usize) -> Node {
+        let (is_large, mut scratch) = (points.len() > POINTS_PER_TASK, Scratch::default());
+        let mut parts = vec![(first, points)];
+        while parts.len() < LANES && parts[0].1.len() > LEAF_POINTS {
+            // The largest parts are cut together.
+            let is_next = |(_, points): &(usize, &mut [u32])| points.len() > LEAF_POINTS.max(parts[0].1.len() * 2 / 3);
+            let n_next = parts.partition_point(is_next).min(LANES - parts.len());
+            let (next, at_median) = (&mut parts[..n_next], depth > MAX_UNBALANCED_DEPTH);
+            let cut = |scratch: &mut Scratch, (first, points): &mut (usize, &'p mut [u32])| {
+                let n_low = self.cut(points, at_median, scratch);
+                (*first + n_low, points.split_off_mut(n_low..).unwrap_or_default())
+            };
+            let highs: Vec<_> = match is_large {
+                true => next.par_iter_mut().map_init(Scratch::default, cut).collect(),
+                false => next.iter_mut().map(|part| cut(&mut scratch, part)).collect(),
+            };
+            parts.extend(highs);
+            parts.sort_unstable_by_key(|(_, points)| std::cmp::Reverse(points.len()));
         }
 
         let below = |(first, points): &mut (usize, &mut [u32])| {
             (points.len() > LEAF_POINTS).then(|| self.node(points, *first, depth + 1))
         };
-        let is_large = parts.iter().map(|(_, points)| points.len()).sum::<usize>() > POINTS_PER_TASK;
         let nodes: Vec<_> =
             if is_large { parts.par_iter_mut().map(below).collect() } else { parts.iter_mut().map(below).collect() };
 

@@ -1,13 +1,13 @@
 //! A pass over the points as `f32`, with the queries in the vector lanes. It needs nothing to be built.
 //!
-//! It serves where bytes are not worth making, or tell too little: few points, very wide ones, and outlying queries.
+//! It serves where bytes are not worth making, or tell too little: few points, and outlying queries.
 
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, dispatch, i32x16};
 use tamiz_core::{Float, simd};
 
-use super::gauge::{Gauge, Geometry, narrowed};
+use super::gauge::{Gauge, Geometry, clamped};
 use super::kernel::{self, Coding, PANEL, Panels, Sink, Words};
 use super::shortlist::{NO_POINT, Shortlist, Stretch};
 use super::{Exact, Probe};
@@ -133,7 +133,7 @@ fn transpose<S: Simd>(simd: S, rows: &[Words], out: &mut [Words], stride: usize)
 
 #[inline(always)]
 fn single(cell: f64) -> f32 {
-    narrowed(cell, f32::MAX.into())
+    clamped(cell, f32::MAX.into()) as f32
 }
 
 fn to_words<F: Float>(cells: &[F], words: &mut [i32]) {

@@ -8,7 +8,7 @@ use tamiz_core::statistics::unit_for;
 use tamiz_core::{Float, memory, simd};
 
 use super::Exact;
-use super::gauge::{Gauge, narrowed};
+use super::gauge::{Gauge, clamped};
 use crate::points::{Points, with_cells};
 
 /// Points from which centres and spreads are estimated. A poor estimate costs only time.
@@ -77,7 +77,7 @@ impl Frame {
         // With `last` in place of a bounds check, the loop vectorises.
         let Some(last) = point.len().checked_sub(1) else { return };
         for ((rough, &column), &centre) in rough.iter_mut().zip(&self.columns).zip(&self.centres) {
-            *rough = narrowed((point[last.min(column as usize)].into() - centre) * self.gauge.unit, LARGEST);
+            *rough = clamped((point[last.min(column as usize)].into() - centre) * self.gauge.unit, LARGEST) as f32;
         }
     }
 }

@@ -92,8 +92,8 @@ pub(super) fn at_most<T: PartialOrd>(number: T, limit: T) -> T {
     if number < limit { number } else { limit }
 }
 
-/// `coordinate` as an `f32` within `±largest`. Clamping never lengthens a distance.
+/// `coordinate` within `±largest`. Clamping never lengthens a distance.
 #[inline(always)]
-pub(super) fn narrowed(coordinate: f64, largest: f64) -> f32 {
-    at_most(-at_most(-coordinate, largest), largest) as f32
+pub(super) fn clamped(coordinate: f64, largest: f64) -> f64 {
+    at_most(if coordinate > -largest { coordinate } else { -largest }, largest)
 }

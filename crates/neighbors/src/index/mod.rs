@@ -11,8 +11,8 @@
 //! | `kd` | kiddo's KD-tree, for a few columns |
 //! | `boxes`, `box_search` | a tree of bounding boxes, cut where the points spread most |
 //! | `grid` | rough coordinates as bytes |
-//! | `byte_scan`, `float_scan` | a pass over all points |
-//! | `kernel`, `folds`, `shortlist` | those passes' scores, and the order in which points are measured |
+//! | `byte_scan`, `long_scan`, `float_scan` | a pass over all points |
+//! | `kernel`, `long_kernel`, `folds`, `products`, `shortlist` | those passes' scores, and the order in which points are measured |
 //! | `sparse` | the scan for sparse rows |
 
 mod box_search;
@@ -26,6 +26,9 @@ mod gauge;
 mod grid;
 mod kd;
 mod kernel;
+mod long_kernel;
+mod long_scan;
+mod products;
 mod shortlist;
 pub(crate) mod sparse;
 
@@ -40,17 +43,21 @@ use self::float_scan::FloatScan;
 use self::frame::Frame;
 use self::gauge::Gauge;
 use self::kd::KdTree;
+use self::long_scan::LongScan;
 use crate::candidates::{Candidates, Goal};
 use crate::points::Points;
 
 /// Up to this many varying columns, the box tree needs no trial.
 const LOW_DIMENSIONS: usize = 3;
 
-/// With no more points than this, a pass in floats is as quick as any index.
+/// With no more points than this, a pass that needs no frame is as quick as any index.
 const FEW_POINTS: usize = 256;
 
 /// The same holds with this many columns for each point, where distances are too alike for bytes to rule any out.
 const COLUMNS_PER_POINT: usize = 16;
+
+/// A tree of up to this many coordinates stays in the second-level cache, with its exact points.
+const CACHED_COORDINATES: usize = 300_000;
 
 /// These many queries, even of the widest, stay in the cache while all points are measured.
 const QUERIES_IN_CACHE: usize = 4;
@@ -66,7 +73,7 @@ pub enum Index {
     KdTree,
     /// A tree that cuts where the points spread most. It suits data that lies near a few dimensions.
     BoxTree,
-    /// A pass over all points as bytes or `f32`, which leaves few to measure exactly.
+    /// A pass over all points in 8, 16 or 32 bits, which leaves few to measure exactly.
     Scan,
     /// The exact distance to every point.
     #[doc(alias = "brute")]
@@ -77,6 +84,7 @@ pub enum Index {
 #[derive(Debug)]
 pub(crate) enum Built {
     Framed(Box<Framed>),
+    Long(LongScan),
     Floats,
     Plain,
 }
@@ -100,8 +108,10 @@ enum Structure {
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     bytes: byte_scan::Queries,
+    long: long_scan::Queries,
     floats: FloatScan,
-    for_floats: Vec<usize>,
+    /// The queries that are left to the pass in floats, or to the plain one.
+    astray: Vec<usize>,
 }
 
 /// One query in progress.
@@ -152,10 +162,12 @@ impl Probe {
 impl Built {
     pub(crate) fn new(wanted: Index, exact: Exact<'_>) -> Result<Self> {
         let width = exact.space.width();
+        let is_few = exact.n_points() <= FEW_POINTS.max(width / COLUMNS_PER_POINT);
         Ok(match wanted {
             Index::Plain => Self::Plain,
-            Index::Auto if exact.n_points() <= FEW_POINTS.max(width / COLUMNS_PER_POINT) => Self::Floats,
-            Index::Auto | Index::Scan if width > byte_scan::MAX_WIDTH => Self::Floats,
+            Index::Auto if is_few && width < long_scan::MIN_WIDTH => Self::Floats,
+            Index::Auto if is_few => Self::Long(LongScan::new(exact)),
+            Index::Auto | Index::Scan if width > byte_scan::MAX_WIDTH => Self::Long(LongScan::new(exact)),
             _ => Self::Framed(Box::new(Framed::new(wanted, exact)?)),
         })
     }
@@ -167,46 +179,54 @@ impl Built {
                 Structure::BoxTree(_) => Index::BoxTree,
                 Structure::Bytes(_) => Index::Scan,
             },
-            Self::Floats => Index::Scan,
+            Self::Long(_) | Self::Floats => Index::Scan,
             Self::Plain => Index::Plain,
         }
+    }
+
+    /// Which part of a tree each point falls in, if the tree is so large that searching part by part is quicker.
+    pub(crate) fn districts(&self) -> Option<impl Fn(&[f64], &mut Vec<f32>) -> u32 + Sync> {
+        let Self::Framed(framed) = self else { return None };
+        let Framed { frame, distinct, structure: Structure::BoxTree(tree) } = &**framed else { return None };
+        (distinct.len() * frame.width() > CACHED_COORDINATES).then_some(|point: &[f64], rough: &mut Vec<f32>| {
+            frame.project_query(point, rough);
+            tree.district_of(frame.gauge.geometry, rough)
+        })
     }
 
     /// Fills the candidates of each probe, whose point is set.
     pub(crate) fn search(&self, exact: Exact<'_>, goal: Goal, probes: &mut [Probe], scratch: &mut Scratch) {
         probes.iter_mut().for_each(|probe| probe.found.restart(goal));
-        scratch.for_floats.clear();
+        scratch.astray.clear();
         match self {
             Self::Framed(framed) => framed.search(exact, probes, scratch),
-            Self::Floats if float_scan::pays(probes.len(), probes.len() * exact.n_points(), exact) => {
-                scratch.for_floats.extend(0..probes.len())
-            }
-            Self::Floats | Self::Plain => {
-                for probes in probes.chunks_mut(QUERIES_IN_CACHE) {
-                    for row in 0..exact.n_points() as u32 {
-                        probes.iter_mut().for_each(|probe| _ = probe.consider(exact, &[row]));
-                    }
-                }
-            }
+            Self::Long(scan) => scan.search(exact, probes, &mut scratch.long, &mut scratch.astray),
+            Self::Floats | Self::Plain => scratch.astray.extend(0..probes.len()),
         }
-        if !scratch.for_floats.is_empty() {
-            scratch.for_floats.iter().for_each(|&probe| probes[probe].found.start_again());
-            scratch.floats.search(exact, probes, &scratch.for_floats);
+        let astray = &scratch.astray;
+        astray.iter().for_each(|&probe| probes[probe].found.start_again());
+        if !matches!(self, Self::Plain) && float_scan::pays(astray.len(), astray.len() * exact.n_points(), exact) {
+            return scratch.floats.search(exact, probes, astray);
+        }
+        for astray in astray.chunks(QUERIES_IN_CACHE) {
+            for row in 0..exact.n_points() as u32 {
+                astray.iter().for_each(|&probe| _ = probes[probe].consider(exact, &[row]));
+            }
         }
     }
 }
 
 impl Framed {
     fn new(wanted: Index, exact: Exact<'_>) -> Result<Self> {
-        let (frame, distinct) = rayon::join(|| Frame::new(exact), || Distinct::new(exact.points, exact.space.width()));
+        let (frame, distinct) = rayon::join(|| Frame::new(exact), || Distinct::new(exact));
         let places = distinct.representatives();
         let suits_tree = || frame.width() <= LOW_DIMENSIONS || box_search::beats_scan(&frame, exact, &places);
         let (structure, distinct) = if wanted == Index::KdTree {
             let (tree, order) = KdTree::new(&frame, exact, &places)?;
-            (Structure::KdTree(tree), distinct.reordered(&order))
+            (Structure::KdTree(tree), distinct.reordered(order))
         } else if wanted == Index::BoxTree || (wanted == Index::Auto && suits_tree()) {
             let (tree, order) = BoxTree::new(&frame.project_points(exact.points, &places), frame.width());
-            (Structure::BoxTree(tree), distinct.reordered(&order))
+            (Structure::BoxTree(tree), distinct.reordered(order))
         } else {
             (Structure::Bytes(ByteScan::new(&frame, exact, &places)), distinct)
         };
@@ -229,7 +249,7 @@ impl Framed {
                 }
             }
             Structure::Bytes(scan) => {
-                scan.search(frame, distinct, exact, probes, &mut scratch.bytes, &mut scratch.for_floats)
+                scan.search(frame, distinct, exact, probes, &mut scratch.bytes, &mut scratch.astray)
             }
         }
     }

@@ -1,19 +1,15 @@
-//! The training points with their metric and index, and the running of queries.
+//! Running queries, alone or in blocks.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::Arc;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tamiz_core::distance::{self, Choice, Space};
-use tamiz_core::{Error, Features, Result, even_block};
+use tamiz_core::distance::{self, Choice};
+use tamiz_core::{Features, Result, even_block};
 
+use super::{Form, Searcher};
 use crate::candidates::{Goal, Neighbor};
-use crate::index::sparse::{self, SparseRow, SparseScan};
-use crate::index::{self, Built, Exact, Index, Probe};
-use crate::points::Points;
+use crate::index::{self, Exact, Probe, sparse};
 
 /// The most queries that go through the scan together. Their bytes stay in the second-level cache.
 const BLOCK: usize = 240;
@@ -27,36 +23,8 @@ const KEPT_CELLS: usize = 1 << 17;
 /// Queries times coordinates of points, below which a batch stays on one thread.
 const WORK_FOR_THREADS: usize = 1 << 20;
 
-/// Cloning shares the points.
-#[derive(Debug, Clone)]
-pub(crate) struct Searcher(Arc<Inner>);
-
-#[derive(Debug)]
-struct Inner {
-    space: Space,
-    wanted: Index,
-    form: Form,
-}
-
-#[derive(Debug)]
-enum Form {
-    Dense(Points, Built),
-    Sparse(SparseScan),
-}
-
-/// What is saved. The index is built again on load.
-#[derive(PartialEq, Serialize, Deserialize)]
-struct Stored<'a> {
-    space: Cow<'a, Space>,
-    index: Index,
-    points: StoredPoints<'a>,
-}
-
-#[derive(PartialEq, Serialize, Deserialize)]
-enum StoredPoints<'a> {
-    Dense(Cow<'a, Points>),
-    Sparse(Cow<'a, [SparseRow]>),
-}
+/// With fewer queries than this, too few would fall in one district of a tree to gain from each other.
+const QUERIES_TO_SORT: usize = 1024;
 
 #[derive(Default)]
 struct Workspace {
@@ -68,66 +36,6 @@ struct Workspace {
 }
 
 impl Searcher {
-    pub(crate) fn new(x: &Features<'_>, weights: Option<&[f64]>, choice: Choice<'_>, index: Index) -> Result<Self> {
-        let is_own = matches!(choice, Choice::Own(_));
-        Error::require(
-            !is_own || matches!(index, Index::Auto | Index::Plain),
-            "index",
-            index,
-            "Auto or Plain for a distance of your own",
-        )?;
-        let space = Space::new(choice.metric(), x, weights)?;
-        let points = match SparseScan::suits(x, &space) && !is_own && matches!(index, Index::Auto | Index::Scan) {
-            true => StoredPoints::Sparse(SparseScan::embed_all(x, &space)?.into()),
-            false => StoredPoints::Dense(Cow::Owned(Points::new(x, &space)?)),
-        };
-        Self::build(Stored { space: Cow::Owned(space), index: if is_own { Index::Plain } else { index }, points })
-    }
-
-    fn build(Stored { space, index, points }: Stored<'_>) -> Result<Self> {
-        let form = match points {
-            StoredPoints::Sparse(rows) => Form::Sparse(SparseScan::new(rows.into_owned())?),
-            StoredPoints::Dense(points) => {
-                let built = Built::new(index, Exact { points: &points, space: &space })?;
-                Form::Dense(points.into_owned(), built)
-            }
-        };
-        Ok(Self(Arc::new(Inner { space: space.into_owned(), wanted: index, form })))
-    }
-
-    fn stored(&self) -> Stored<'_> {
-        let points = match &self.0.form {
-            Form::Dense(points, _) => StoredPoints::Dense(Cow::Borrowed(points)),
-            Form::Sparse(scan) => StoredPoints::Sparse(Cow::Borrowed(&scan.rows)),
-        };
-        Stored { space: Cow::Borrowed(&self.0.space), index: self.0.wanted, points }
-    }
-
-    pub(crate) fn n_points(&self) -> usize {
-        match &self.0.form {
-            Form::Dense(points, _) => Exact { points, space: &self.0.space }.n_points(),
-            Form::Sparse(scan) => scan.rows.len(),
-        }
-    }
-
-    pub(crate) fn n_columns(&self) -> usize {
-        self.0.space.n_columns()
-    }
-
-    pub(crate) fn index(&self) -> Index {
-        if let Form::Dense(_, built) = &self.0.form { built.kind() } else { Index::Scan }
-    }
-
-    pub(crate) fn require_count(&self, k: usize) -> Result<()> {
-        let n_points = self.n_points();
-        Error::require(
-            (1..=n_points).contains(&k),
-            "k",
-            k,
-            format_args!("from 1 to {n_points}, the number of training rows"),
-        )
-    }
-
     /// Calls `take` with each row's number, its neighbours, and its share of `out`.
     pub(crate) fn for_each<T: Send>(
         &self,
@@ -140,13 +48,40 @@ impl Searcher {
         let Some(per_row) = out.len().checked_div(x.n_rows()) else { return Ok(()) };
         let work = x.n_rows().saturating_mul(self.n_points()).saturating_mul(self.n_columns());
         let block = even_block(x.n_rows(), BLOCK, work >= WORK_FOR_THREADS);
-        let tasks = out.par_chunks_mut(block * per_row).enumerate().map(|(task, out)| {
+        if let Some(districts) = self.districts(x)? {
+            let mut jobs: Vec<_> = districts.into_par_iter().zip(out.par_chunks_mut(per_row).enumerate()).collect();
+            jobs.par_sort_unstable_by_key(|(district, _)| *district);
+            return jobs.par_chunks_mut(block).with_max_len(1).try_for_each(|jobs| {
+                let rows: Vec<usize> = jobs.iter().map(|(_, (row, _))| *row).collect();
+                self.search_rows(choice, &x.select(&rows)?, 0..rows.len(), goal, &mut |at, found| {
+                    take(rows[at], found, jobs[at].1.1)
+                })
+            });
+        }
+        let tasks = out.par_chunks_mut(block * per_row).with_max_len(1).enumerate().map(|(task, out)| {
             let first = task * block;
             self.search_rows(choice, x, first..first + out.len() / per_row, goal, &mut |row, found| {
                 take(row, found, &mut out[(row - first) * per_row..][..per_row])
             })
         });
         tasks.find_first(Result::is_err).unwrap_or(Ok(()))
+    }
+
+    /// Each row's district, if it pays to sort the rows by that. Those of one district then find its points in the cache.
+    fn districts(&self, x: &Features<'_>) -> Result<Option<Vec<u32>>> {
+        let (Form::Dense(_, built), space) = (&self.0.form, &self.0.space) else { return Ok(None) };
+        let Some(district_of) = built.districts().filter(|_| x.n_rows() >= QUERIES_TO_SORT) else { return Ok(None) };
+        let mut districts = vec![0; x.n_rows()];
+        let tasks =
+            districts.par_chunks_mut(BLOCK).enumerate().map_init(Default::default, |buffers, (task, districts)| {
+                let ((rows, points, rough), first): (&mut (Vec<f64>, Vec<f64>, Vec<f32>), _) = (buffers, task * BLOCK);
+                points.resize(districts.len() * space.width(), 0.0);
+                space.embed(first, x.rows(first..first + districts.len(), rows), points)?;
+                let points = points.chunks_exact(space.width());
+                districts.iter_mut().zip(points).for_each(|(district, point)| *district = district_of(point, rough));
+                Ok(())
+            });
+        tasks.find_first(Result::is_err).unwrap_or(Ok(())).map(|()| Some(districts))
     }
 
     /// Lends `take` the neighbours of one row.
@@ -228,33 +163,5 @@ impl Searcher {
             }
         }
         Ok(())
-    }
-}
-
-impl PartialEq for Searcher {
-    fn eq(&self, other: &Self) -> bool {
-        self.stored() == other.stored()
-    }
-}
-
-impl Serialize for Searcher {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.stored().serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Searcher {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Stored::deserialize(deserializer)?;
-        let is_valid = stored.space.is_valid()
-            && match &stored.points {
-                StoredPoints::Dense(points) => {
-                    points.n_cells() > 0 && points.n_cells() % stored.space.width() == 0 && points.are_measurable()
-                }
-                StoredPoints::Sparse(rows) => !rows.is_empty(),
-            };
-        Error::require_stored(is_valid, "its points do not fit its metric")
-            .and_then(|()| Self::build(stored))
-            .map_err(serde::de::Error::custom)
     }
 }
