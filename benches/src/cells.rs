@@ -23,7 +23,7 @@ const CELLS: [(&str, &str); 11] = [
          medium_and_million large-batch, medium saved, medium program, medium 1-thread, medium avx2",
     ),
     ("extra-trees", "medium, medium regression"),
-    ("tree", "medium, generated, medium regression, medium pruning"),
+    ("tree", "medium, generated, medium regression, medium pruning, medium_and_million large-batch"),
     (
         "boosting",
         "tiny, medium, long, wide, sms_spam, mostly_zeros, heavy_tails, rare_class, duplicates, sorted, 100_classes, gaps, \

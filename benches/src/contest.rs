@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::arrays::Arrays;
+use crate::trial::IN_TIME;
 use crate::{own, peers, process};
 
 /// A model with fixed settings, which every entrant knows by name.
@@ -178,8 +179,7 @@ impl Entrant {
         let status = loop {
             match (child.try_wait()?, limit) {
                 (Some(status), _) => break status,
-                // A worker prints once it has fitted and predicted, after which it only repeats itself for a few seconds.
-                (None, Some(limit)) if start.elapsed() > limit && fs::metadata(&printed)?.len() == 0 => {
+                (None, Some(limit)) if start.elapsed() > limit && !fs::read_to_string(&printed)?.contains(IN_TIME) => {
                     child.kill().and_then(|()| child.wait())?;
                     return Ok(Err(format!("{STOPPED} after {} s", limit.as_secs())));
                 }

@@ -20,7 +20,7 @@ fn rivals(family: Family, variant: Variant) -> [&'static [&'static str]; 2] {
     const BOOSTERS: &[&str] =
         &["LightGBM", "LightGBM-quantised", "XGBoost", "scikit-learn", "oneDAL-converted", "CatBoost", ONLY_PREDICTS];
     match (family, variant) {
-        (Family::Forest | Family::Tree, Variant::Plain) => {
+        (Family::Forest | Family::Tree, Variant::Plain) | (Family::Tree, Variant::LargeBatch) => {
             [&["scikit-learn", "oneDAL", "YDF", ONLY_PREDICTS], &["linfa", "smartcore"]]
         }
         (Family::Knn | Family::KnnStandardised, Variant::Plain) => {

@@ -12,6 +12,9 @@ const MIN_RUNS: usize = 3;
 /// A job that has taken this long is not repeated.
 const ENOUGH_SECONDS: f64 = 3.0;
 
+/// A worker prints this once it has fitted and predicted, after which it only repeats itself for a few seconds.
+pub(crate) const IN_TIME: &str = "in time";
+
 pub(crate) struct Part {
     /// Row-major.
     pub(crate) x: Vec<f32>,
@@ -75,7 +78,7 @@ impl Trial {
         let (model, first_fit) = timed(&fit);
         let peak_bytes = resident.zip(memory("VmHWM:")).map(|(before, peak)| peak.saturating_sub(before));
         let (predicted, first_predict) = timed(|| predict(&model));
-        println!("in time");
+        println!("{IN_TIME}");
         let (fit, predict) = (fastest(first_fit, &fit), fastest(first_predict, || predict(&model)));
 
         let (start, mut n_rows) = (Instant::now(), 0);

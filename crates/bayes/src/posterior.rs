@@ -1,8 +1,7 @@
 //! From priors and factors to probabilities, for every kind of naive Bayes.
 
 use fearless_simd::dispatch;
-use rayon::prelude::*;
-use tamiz_core::{Error, Features, Result, scratch, simd};
+use tamiz_core::{Error, Features, Result, scratch, simd, try_share_out};
 
 use crate::likelihood::{Factors, NOT_A_COUNT, Table, Tallies, is_count};
 use crate::{BayesSettings, Family};
@@ -76,12 +75,10 @@ impl Posterior {
         let n_classes = self.priors.len();
         let cells_per_row = x.as_sparse().map_or(self.n_columns, |matrix| matrix.nnz() / x.n_rows().max(1) + 1);
         let task_rows = WORK_PER_TASK.div_ceil(cells_per_row * n_classes).next_multiple_of(LANES);
-        let tasks =
-            out.par_chunks_mut(task_rows * n_classes).enumerate().map_init(Block::default, |block, (task, out)| {
-                let mut blocks = (task * task_rows..).step_by(LANES).zip(out.chunks_mut(LANES * n_classes));
-                blocks.try_for_each(|(first, out)| self.of_block(x, first, scale, block, out))
-            });
-        tasks.find_first(Result::is_err).unwrap_or(Ok(()))
+        try_share_out(out.chunks_mut(task_rows * n_classes), x.n_rows() > 4 * task_rows, |block, task, out| {
+            let mut blocks = (task * task_rows..).step_by(LANES).zip(out.chunks_mut(LANES * n_classes));
+            blocks.try_for_each(|(first, out)| self.of_block(x, first, scale, block, out))
+        })
     }
 
     fn of_block(&self, x: &Features<'_>, first: usize, scale: Scale, block: &mut Block, out: &mut [f64]) -> Result<()> {

@@ -38,7 +38,7 @@ pub mod simd;
 pub mod statistics;
 pub mod text;
 
-pub use blocks::even_block;
+pub use blocks::{even_block, share_out, try_share_out};
 pub use data::{
     Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, Numbers, Schema, Sequence, SparseBuilder,
     Storage, Table, Tidying, Value,

@@ -2,13 +2,12 @@
 
 use fearless_simd::dispatch;
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, CowArray, Ix2, s};
-use rayon::prelude::*;
 
 use super::Storage;
-use crate::{memory, simd};
+use crate::{memory, simd, try_share_out};
 
-/// Cells that one task scans. Below this, waking a thread costs more than the scan.
-const CELLS_PER_TASK: usize = 1 << 18;
+/// Cells that one task scans. Below eight tasks, waking a thread costs more than it saves.
+const CELLS_PER_TASK: usize = 1 << 17;
 
 /// `f32` or `f64`.
 pub trait Float: Copy + Into<f64> + PartialOrd + Send + Sync + 'static {
@@ -121,11 +120,8 @@ pub(super) fn find_infinite<F: Float>(matrix: ArrayView2<'_, F>) -> Option<(usiz
 }
 
 pub(super) fn has_infinite<F: Float>(cells: &[F]) -> bool {
-    if cells.len() < 4 * CELLS_PER_TASK {
-        any_infinite(cells)
-    } else {
-        cells.par_chunks(CELLS_PER_TASK).any(any_infinite)
-    }
+    let check = |(): &mut (), _, cells| if any_infinite(cells) { Err(()) } else { Ok(()) };
+    try_share_out(cells.chunks(CELLS_PER_TASK), cells.len() >= 8 * CELLS_PER_TASK, check).is_err()
 }
 
 /// The same on this thread.

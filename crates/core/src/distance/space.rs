@@ -1,12 +1,11 @@
 //! A metric made ready for some data: a map of rows to points, and a norm between points.
 
 use fearless_simd::dispatch;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::whitening::Whitening;
 use super::{Covariance, Metric, Norm};
-use crate::{Error, Features, Float, Result, Schema, memory, simd};
+use crate::{Error, Features, Float, Result, Schema, memory, simd, try_share_out};
 
 /// With coordinates up to this, no distance overflows.
 const LARGEST_COORDINATE: f64 = 1e300;
@@ -128,13 +127,10 @@ impl Space {
     pub fn embed_all(&self, x: &Features<'_>) -> Result<Vec<f64>> {
         Features::require_dense_size(x.n_rows(), self.width())?;
         let (mut points, block) = (memory::zeroed(x.n_rows() * self.width()), CELLS_PER_TASK.div_ceil(self.n_columns));
-        let tasks =
-            points.par_chunks_mut(block * self.width()).enumerate().map_init(Vec::new, |rows, (task, points)| {
-                rows.resize(points.len() / self.width() * self.n_columns, 0.0);
-                x.read_rows(task * block, rows);
-                self.embed(task * block, rows, points)
-            });
-        tasks.find_first(Result::is_err).unwrap_or(Ok(())).map(|()| points)
+        try_share_out(points.chunks_mut(block * self.width()), x.n_rows() > 4 * block, |rows, task, points| {
+            self.embed(task * block, x.rows(task * block..task * block + points.len() / self.width(), rows), points)
+        })?;
+        Ok(points)
     }
 
     /// The metric's distance between the rows of two points.

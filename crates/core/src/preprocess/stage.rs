@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::{Affine, Rule};
 use crate::distance::Norm;
-use crate::{Column, ColumnKind, Error, Features, Result, Row, Schema, SparseBuilder, Table, memory, scratch, simd};
+use crate::{
+    Column, ColumnKind, Error, Features, Result, Row, Schema, SparseBuilder, Table, memory, scratch, simd,
+    try_share_out,
+};
 
 /// Output cells that one task writes: about a huge page.
 const CELLS_PER_TASK: usize = 1 << 18;
@@ -175,11 +178,10 @@ impl Stage {
         let (mut out, task_rows, scaling) =
             (memory::zeroed(x.n_rows() * width), CELLS_PER_TASK.div_ceil(width), self.as_scaling(x.n_rows()));
         let pass_rows = CELLS_PER_PASS.div_ceil(n_columns);
-        let tasks = out.par_chunks_mut(task_rows * width).enumerate().map(|(task, out)| {
-            let mut buffer = Vec::new();
+        try_share_out(out.chunks_mut(task_rows * width), true, |buffer, task, out| {
             out.chunks_mut(pass_rows * width).enumerate().try_for_each(|(pass, out)| {
                 let first = task * task_rows + pass * pass_rows;
-                let cells = x.rows(first..first + out.len() / width, &mut buffer);
+                let cells = x.rows(first..first + out.len() / width, buffer);
                 if scaling.as_ref().is_some_and(|scaling| scale(scaling, cells, out)) {
                     return Ok(());
                 }
@@ -187,8 +189,7 @@ impl Stage {
                 rows.into_iter()
                     .try_for_each(|((row, cells), out)| self.apply_row(row, cells, |column| x.text(row, column), out))
             })
-        });
-        tasks.find_first(Result::is_err).unwrap_or(Ok(()))?;
+        })?;
         Ok(Array2::from_shape_vec((x.n_rows(), width), out).expect("each row is of the stage's width"))
     }
 

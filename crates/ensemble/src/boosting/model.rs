@@ -5,7 +5,9 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tamiz_core::{ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, predict_row_by_row, simd};
+use tamiz_core::{
+    ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, predict_row_by_row, share_out, simd,
+};
 use tamiz_tree::{Contents, Grove, Layout, Tree, Voting};
 
 use super::BoostingSettings;
@@ -14,8 +16,14 @@ use super::loss::n_scores;
 use crate::member::{shares, softmax};
 use crate::staged::Rounds;
 
-/// Blocks of rows times trees that are worth a task.
-const WORK_PER_TASK: usize = 512;
+/// Rows times trees in lanes that are worth waking another thread for.
+const WALKS_FOR_THREADS: usize = 80_000;
+
+/// The fewest rows that are worth a task where each is taken alone.
+const ROWS_PER_TASK: usize = 2048;
+
+/// A block's cells, its lanes, and its outputs.
+type Buffers = (Vec<f64>, Block, Vec<[f64; BLOCK]>);
 
 /// The mean loss before the first round and after each one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -139,11 +147,13 @@ impl BoostingModel {
 
     fn predict_in_lanes(&self, lanes: &LaneTrees, x: &Features<'_>, out: &mut [f64]) {
         let (columns, n_outputs) = (self.stored.trees.read_columns(), self.n_outputs());
-        let blocks = out.par_chunks_mut(BLOCK * n_outputs).enumerate();
-        blocks.with_min_len(WORK_PER_TASK.div_ceil(self.trees().len())).for_each_init(
-            || (Vec::new(), Block::default(), vec![[0.0; BLOCK]; n_outputs]),
-            |(buffer, memory, outputs), (block, out)| {
+        let is_shared = x.n_rows() * self.trees().len() >= WALKS_FOR_THREADS;
+        share_out(
+            out.chunks_mut(BLOCK * n_outputs),
+            is_shared,
+            |(buffer, memory, outputs): &mut Buffers, block, out| {
                 let cells = columns.of_rows(x, block * BLOCK..block * BLOCK + out.len() / n_outputs, buffer);
+                outputs.resize(n_outputs, [0.0; BLOCK]);
                 self.answer(outputs, |scores| lanes.add_rows(cells, columns.count(), memory, scores));
                 for (at, outputs) in outputs.iter().enumerate() {
                     out.chunks_exact_mut(n_outputs).zip(outputs).for_each(|(out, &output)| out[at] = output);
@@ -175,7 +185,7 @@ impl Model for BoostingModel {
                 let mut scores = self.start().repeat(x.n_rows());
                 self.stored.trees.add_rows(x, self.start().len(), &mut scores);
                 let rows = scores.par_chunks(self.start().len()).zip(out.par_chunks_mut(self.n_outputs()));
-                rows.with_min_len(WORK_PER_TASK).for_each(|(scores, out)| self.finish(scores, out));
+                rows.with_min_len(ROWS_PER_TASK).for_each(|(scores, out)| self.finish(scores, out));
             }
         }
         Ok(())
@@ -192,7 +202,7 @@ impl Rounds for BoostingModel {
         let (mut scores, mut outputs) = (self.start().repeat(x.n_rows()), vec![0.0; x.n_rows() * self.n_outputs()]);
         for round in self.trees().chunks(self.start().len()) {
             let rows = scores.par_chunks_mut(round.len()).zip(outputs.par_chunks_mut(self.n_outputs())).enumerate();
-            rows.with_min_len(WORK_PER_TASK).for_each(|(row, (scores, out))| {
+            rows.with_min_len(ROWS_PER_TASK).for_each(|(row, (scores, out))| {
                 scores
                     .iter_mut()
                     .zip(round)

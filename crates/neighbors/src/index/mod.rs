@@ -218,7 +218,7 @@ impl Built {
 
 impl Framed {
     fn new(wanted: Index, exact: Exact<'_>) -> Result<Self> {
-        let (frame, distinct) = rayon::join(|| Frame::new(exact), || Distinct::new(exact));
+        let (frame, distinct) = (Frame::new(exact), Distinct::new(exact));
         let places = distinct.representatives();
         let suits_tree = || frame.width() <= LOW_DIMENSIONS || box_search::beats_scan(&frame, exact, &places);
         let (structure, distinct) = if wanted == Index::KdTree {

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use tamiz_core::distance::{self, Choice};
-use tamiz_core::{Features, Result, even_block};
+use tamiz_core::{Features, Result, even_block, try_share_out};
 
 use super::{Form, Searcher};
 use crate::candidates::{Goal, Neighbor};
-use crate::index::{self, Exact, Probe, sparse};
+use crate::index::{self, Exact, Index, Probe, sparse};
 
 /// The most queries that go through the scan together. Their bytes stay in the second-level cache.
 const BLOCK: usize = 240;
@@ -20,8 +20,8 @@ const CELLS_PER_PASS: usize = 1 << 15;
 /// A thread keeps its workspace if the queries' coordinates and neighbours are at most this many, which is a few MB.
 const KEPT_CELLS: usize = 1 << 17;
 
-/// Queries times coordinates of points, below which a batch stays on one thread.
-const WORK_FOR_THREADS: usize = 1 << 20;
+/// Below this much work, which is about 80 µs, a batch stays on one thread.
+const WORK_FOR_THREADS: usize = 8_000_000;
 
 /// With fewer queries than this, too few would fall in one district of a tree to gain from each other.
 const QUERIES_TO_SORT: usize = 1024;
@@ -46,25 +46,36 @@ impl Searcher {
         take: impl Fn(usize, &[Neighbor], &mut [T]) + Sync,
     ) -> Result<()> {
         let Some(per_row) = out.len().checked_div(x.n_rows()) else { return Ok(()) };
-        let work = x.n_rows().saturating_mul(self.n_points()).saturating_mul(self.n_columns());
-        let block = even_block(x.n_rows(), BLOCK, work >= WORK_FOR_THREADS);
-        if let Some(districts) = self.districts(x)? {
-            let mut jobs: Vec<_> = districts.into_par_iter().zip(out.par_chunks_mut(per_row).enumerate()).collect();
-            jobs.par_sort_unstable_by_key(|(district, _)| *district);
-            return jobs.par_chunks_mut(block).with_max_len(1).try_for_each(|jobs| {
-                let rows: Vec<usize> = jobs.iter().map(|(_, (row, _))| *row).collect();
-                self.search_rows(choice, &x.select(&rows)?, 0..rows.len(), goal, &mut |at, found| {
-                    take(rows[at], found, jobs[at].1.1)
+        let is_shared = x.n_rows().saturating_mul(self.work_of_a_query()) >= WORK_FOR_THREADS;
+        let block = even_block(x.n_rows(), BLOCK, is_shared);
+        let Some(districts) = self.districts(x)? else {
+            return try_share_out(out.chunks_mut(block * per_row), is_shared, |(), task, out| {
+                let first = task * block;
+                self.search_rows(choice, x, first..first + out.len() / per_row, goal, &mut |row, found| {
+                    take(row, found, &mut out[(row - first) * per_row..][..per_row])
                 })
             });
-        }
-        let tasks = out.par_chunks_mut(block * per_row).with_max_len(1).enumerate().map(|(task, out)| {
-            let first = task * block;
-            self.search_rows(choice, x, first..first + out.len() / per_row, goal, &mut |row, found| {
-                take(row, found, &mut out[(row - first) * per_row..][..per_row])
+        };
+        let mut jobs: Vec<_> = districts.into_iter().zip(out.chunks_mut(per_row).enumerate()).collect();
+        jobs.par_sort_unstable_by_key(|(district, _)| *district);
+        try_share_out(jobs.chunks_mut(block), is_shared, |(), _, jobs| {
+            let rows: Vec<usize> = jobs.iter().map(|(_, (row, _))| *row).collect();
+            self.search_rows(choice, &x.select(&rows)?, 0..rows.len(), goal, &mut |at, found| {
+                take(rows[at], found, jobs[at].1.1)
             })
-        });
-        tasks.find_first(Result::is_err).unwrap_or(Ok(()))
+        })
+    }
+
+    /// Roughly, in the time that the scan takes for one byte.
+    fn work_of_a_query(&self) -> usize {
+        const OF_ANY_QUERY: usize = 40_000;
+        let of_a_point = match (&self.0.form, self.index()) {
+            (Form::Sparse(_), _) => 400,
+            (_, Index::BoxTree | Index::KdTree) => return OF_ANY_QUERY * self.n_columns().div_ceil(4),
+            (_, Index::Plain) => 30 * self.n_columns(),
+            _ => self.n_columns(),
+        };
+        OF_ANY_QUERY + of_a_point * self.n_points()
     }
 
     /// Each row's district, if it pays to sort the rows by that. Those of one district then find its points in the cache.
@@ -72,16 +83,23 @@ impl Searcher {
         let (Form::Dense(_, built), space) = (&self.0.form, &self.0.space) else { return Ok(None) };
         let Some(district_of) = built.districts().filter(|_| x.n_rows() >= QUERIES_TO_SORT) else { return Ok(None) };
         let mut districts = vec![0; x.n_rows()];
-        let tasks =
-            districts.par_chunks_mut(BLOCK).enumerate().map_init(Default::default, |buffers, (task, districts)| {
-                let ((rows, points, rough), first): (&mut (Vec<f64>, Vec<f64>, Vec<f32>), _) = (buffers, task * BLOCK);
+        try_share_out(
+            districts.chunks_mut(BLOCK),
+            true,
+            |(Workspace { rows, points, .. }, rough), task, districts| {
                 points.resize(districts.len() * space.width(), 0.0);
-                space.embed(first, x.rows(first..first + districts.len(), rows), points)?;
-                let points = points.chunks_exact(space.width());
-                districts.iter_mut().zip(points).for_each(|(district, point)| *district = district_of(point, rough));
-                Ok(())
-            });
-        tasks.find_first(Result::is_err).unwrap_or(Ok(())).map(|()| Some(districts))
+                space.embed(task * BLOCK, x.rows(task * BLOCK..task * BLOCK + districts.len(), rows), points).map(
+                    |()| {
+                        let points = points.chunks_exact(space.width());
+                        districts
+                            .iter_mut()
+                            .zip(points)
+                            .for_each(|(district, point)| *district = district_of(point, rough));
+                    },
+                )
+            },
+        )?;
+        Ok(Some(districts))
     }
 
     /// Lends `take` the neighbours of one row.

@@ -1,10 +1,9 @@
 //! Many rows, cut into blocks for the threads and the cache.
 
-use rayon::prelude::*;
-use tamiz_core::{Features, even_block, most_likely};
+use tamiz_core::{Features, even_block, most_likely, share_out};
 
 use super::block::{Block, Purpose, Rows};
-use super::{Grove, WALKS_PER_TASK};
+use super::{Grove, WALKS_FOR_THREADS};
 
 /// The keys and outputs of one block of rows stay in the second-level cache while every tree passes over them.
 const BLOCK_BYTES: usize = 384 << 10;
@@ -20,7 +19,7 @@ impl Grove {
     /// As for `add_row`, or if `sums` is for more rows than there are.
     pub fn add_rows(&self, x: &Features<'_>, width: usize, sums: &mut [f64]) {
         let n_rows = self.block_rows(x, width);
-        sums.par_chunks_mut(n_rows * width).enumerate().for_each_init(Block::default, |block, (index, sums)| {
+        share_out(sums.chunks_mut(n_rows * width), self.is_shared(x), |block, index, sums| {
             self.add_block(block, x, index * n_rows, (sums, width), Purpose::Outputs);
         });
     }
@@ -28,14 +27,24 @@ impl Grove {
     /// Each row's likeliest class.
     pub(super) fn elect(&self, x: &Features<'_>, classes: &mut [u32]) {
         let (width, n_rows) = (self.n_outputs, self.block_rows(x, self.n_outputs));
-        let blocks = classes.par_chunks_mut(n_rows).enumerate();
-        blocks.for_each_init(<(Block, Vec<f64>)>::default, |(block, sums), (index, classes)| {
-            sums.clear();
-            sums.resize(classes.len() * width, 0.0);
-            self.add_block(block, x, index * n_rows, (sums, width), Purpose::Classes);
-            self.average(sums);
-            classes.iter_mut().zip(sums.chunks_exact(width)).for_each(|(class, own)| *class = most_likely(own) as u32);
-        });
+        share_out(
+            classes.chunks_mut(n_rows),
+            self.is_shared(x),
+            |(block, sums): &mut (Block, Vec<f64>), index, classes| {
+                sums.clear();
+                sums.resize(classes.len() * width, 0.0);
+                self.add_block(block, x, index * n_rows, (sums, width), Purpose::Classes);
+                self.average(sums);
+                classes
+                    .iter_mut()
+                    .zip(sums.chunks_exact(width))
+                    .for_each(|(class, own)| *class = most_likely(own) as u32);
+            },
+        );
+    }
+
+    fn is_shared(&self, x: &Features<'_>) -> bool {
+        x.n_rows() * self.trees.len() >= WALKS_FOR_THREADS
     }
 
     fn block_rows(&self, x: &Features<'_>, width: usize) -> usize {
@@ -43,7 +52,7 @@ impl Grove {
         let bytes =
             if tree_bytes > BLOCK_BYTES { MAX_BLOCK_BYTES.min(BLOCK_PER_TREE * tree_bytes) } else { BLOCK_BYTES };
         let most_rows = bytes.div_ceil(4 * self.format.columns.count() + 8 * width);
-        even_block(x.n_rows(), most_rows, x.n_rows() * self.trees.len() >= 2 * WALKS_PER_TASK)
+        even_block(x.n_rows(), most_rows, self.is_shared(x))
     }
 
     fn add_block(

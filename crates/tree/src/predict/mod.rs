@@ -32,7 +32,7 @@ use self::packed::Packed;
 use crate::{Contents, Layout, Split, Tree};
 
 /// Rows times trees that are worth waking another thread for.
-const WALKS_PER_TASK: usize = 4096;
+const WALKS_FOR_THREADS: usize = 10_000;
 
 /// How the leaves that a row reaches become probabilities. A regression takes the mean either way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
