@@ -139,17 +139,17 @@ impl Edges {
         if cell.is_nan() { MISSING } else { found }
     }
 
-    /// The split that sends each bin the way that `side` says. Unlisted levels go to `heavier`.
-    pub(super) fn split(&self, column: u32, side: impl Fn(usize) -> Side, missing: Side, heavier: Side) -> Split {
+    /// The split that sends each bin the way that `goes_left` says. Unlisted levels go to `heavier`.
+    pub(super) fn split(&self, column: u32, goes_left: &[bool], missing: Side, heavier: Side) -> Split {
         match self {
             Self::Numeric(edges) => {
-                let n_left = (0..=edges.len).take_while(|&bin| side(bin) == Side::Left).count();
+                let n_left = goes_left[..=edges.len].partition_point(|&left| left);
                 Split::Numeric { column, missing, threshold: edges.get(n_left - 1).min(f64::MAX) }
             }
             Self::Levels { bin_of_code, .. } => {
                 let codes = (0..)
                     .zip(bin_of_code)
-                    .filter(|&(_, &bin)| side(bin.into()) != heavier)
+                    .filter(|&(_, &bin)| Side::right_if(!goes_left[usize::from(bin)]) != heavier)
                     .map(|(code, _)| code)
                     .collect();
                 Split::Categorical { column, missing, levels: Box::new(LevelSet { codes, side: heavier.other() }) }

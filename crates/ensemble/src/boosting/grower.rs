@@ -153,9 +153,9 @@ impl Grower {
         let (feature, right) = (best.feature, parent.total - best.left);
         let heavier = if task.judge.hessian(right) > task.judge.hessian(best.left) { Side::Right } else { Side::Left };
         let missing = best.missing.unwrap_or(heavier);
-        let side = |bin: usize| if bin < feature.edges.n_bins() { best.side_of(bin) } else { missing };
-        let left = sketch.divide(parent.node, feature.edges.split(feature.column, side, missing, heavier));
-        let middle = parent.rows.start + self.move_rows(task, parent, feature, |bin| side(bin) == Side::Left);
+        let goes_left = best.goes_left(missing);
+        let left = sketch.divide(parent.node, feature.edges.split(feature.column, &goes_left, missing, heavier));
+        let middle = parent.rows.start + self.move_rows(task, parent, feature, &goes_left);
         debug_assert_eq!((middle - parent.rows.start) as i64, task.judge.rows(best.left));
         [
             Leaf::new(left, parent.rows.start..middle, parent.depth + 1, best.left),
@@ -164,31 +164,25 @@ impl Grower {
     }
 
     /// Moves a leaf's rows to the next depth, with those that go left first, and returns how many they are.
-    fn move_rows(
-        &mut self,
-        task: Task<'_>,
-        leaf: &Leaf<'_>,
-        feature: &Feature,
-        is_left: impl Fn(usize) -> bool,
-    ) -> usize {
+    fn move_rows(&mut self, task: Task<'_>, leaf: &Leaf<'_>, feature: &Feature, by_bin: &[bool; 256]) -> usize {
         let [even, odd] = &mut self.rows;
         let (from, to) = if leaf.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
         let mut divide = |bytes: &[u8], goes_left: &[bool; 256]| {
             let (rows, out) = (&from[leaf.rows.clone()], &mut to[leaf.rows.clone()]);
             partition(rows, Sides { bytes, goes_left }, task.n_parts > 1, &mut self.goes_left, out)
         };
-        let mut goes_left = [feature.implied.is_some_and(&is_left); 256];
+        let mut goes_left = [feature.implied.is_some_and(|bin| by_bin[bin]); 256];
         match &feature.source {
             Source::Lane(lane) => {
-                goes_left[feature.values()].iter_mut().zip(0..).for_each(|(goes_left, bin)| *goes_left = is_left(bin));
+                goes_left[feature.values()].copy_from_slice(&by_bin[..feature.values().len()]);
                 divide(&task.binned.lanes[*lane], &goes_left)
             }
             Source::Elsewhere(cells) => {
                 goes_left[1] = !goes_left[0];
                 self.marks.resize(task.of_row.len(), 0);
-                cells
-                    .iter()
-                    .for_each(|&(row, bin)| self.marks[row as usize] = u8::from(is_left(bin.into()) != goes_left[0]));
+                cells.iter().for_each(|&(row, bin)| {
+                    self.marks[row as usize] = u8::from(by_bin[usize::from(bin)] != goes_left[0])
+                });
                 let n_left = divide(&self.marks, &goes_left);
                 cells.iter().for_each(|&(row, _)| self.marks[row as usize] = 0);
                 n_left

@@ -166,23 +166,29 @@ impl Objective {
         lane_sums(&losses).iter().sum()
     }
 
+    /// Whether each class has a score, so that its probabilities must be [`normalise`]d before they are derived.
+    pub(super) fn has_softmax(&self) -> bool {
+        matches!(self.targets, OwnTargets::Classes { n_classes, .. } if n_classes != 2)
+    }
+
     /// Fills `out` with the weighted gradient and hessian of one score, for the rows from `first` on.
-    pub(super) fn derive(&self, score: usize, scores: &[f64], normalisers: &[f64], first: usize, out: &mut [[f64; 2]]) {
-        let (scores, normalisers) = (&scores[first..], &normalisers[first..]);
+    pub(super) fn derive(
+        &self,
+        score: usize,
+        scores: &[f64],
+        probabilities: &[f64],
+        first: usize,
+        out: &mut [[f64; 2]],
+    ) {
         dispatch!(simd::level(), _ => match &self.targets {
             OwnTargets::Values(values, loss) => {
-                out.iter_mut().zip(scores).zip(&values[first..]).for_each(|((out, score), value)| *out = [loss.at(score - value).1, 1.0]);
+                out.iter_mut().zip(&scores[first..]).zip(&values[first..]).for_each(|((out, score), value)| *out = [loss.at(score - value).1, 1.0]);
             }
-            OwnTargets::Classes { classes, n_classes: 2 } => {
-                for ((out, probability), &class) in out.iter_mut().zip(normalisers).zip(&classes[first..]) {
-                    *out = [probability - f64::from(class), probability * (1.0 - probability)];
-                }
-            }
-            OwnTargets::Classes { classes, n_classes } => {
-                // All classes step at once, so each step is shortened (Friedman, 2001, section 4.6).
-                let (own, damping) = (score as u32, *n_classes as f64 / (*n_classes as f64 - 1.0).max(1.0));
-                for (((out, score), normaliser), &class) in out.iter_mut().zip(scores).zip(normalisers).zip(&classes[first..]) {
-                    let probability = simd::exp(score - normaliser);
+            &OwnTargets::Classes { ref classes, n_classes } => {
+                // Where all classes step at once, each step is shortened (Friedman, 2001, section 4.6).
+                let shortened = n_classes as f64 / (n_classes as f64 - 1.0).max(1.0);
+                let (own, damping) = if self.has_softmax() { (score as u32, shortened) } else { (1, 1.0) };
+                for ((out, probability), &class) in out.iter_mut().zip(&probabilities[first..]).zip(&classes[first..]) {
                     *out = [probability - f64::from(u8::from(class == own)), damping * probability * (1.0 - probability)];
                 }
             }
@@ -203,6 +209,13 @@ impl Objective {
         }
         if gradient == 0.0 { 0.0 } else { (-gradient / (hessian + l2)).clamp(-self.max_step(), self.max_step()) }
     }
+}
+
+/// Fills `out` with one class's probabilities.
+pub(super) fn normalise(scores: &[f64], normalisers: &[f64], out: &mut [f64]) {
+    dispatch!(simd::level(), _ => for ((out, score), normaliser) in out.iter_mut().zip(scores).zip(normalisers) {
+        *out = simd::exp(score - normaliser);
+    });
 }
 
 /// The sums of the sizes of every eighth number. Eight sums run side by side where one would wait on itself.

@@ -16,9 +16,6 @@ use super::loss::n_scores;
 use crate::member::{shares, softmax};
 use crate::staged::Rounds;
 
-/// Rows times trees in lanes that are worth waking another thread for.
-const WALKS_FOR_THREADS: usize = 80_000;
-
 /// The fewest rows that are worth a task where each is taken alone.
 const ROWS_PER_TASK: usize = 2048;
 
@@ -147,7 +144,7 @@ impl BoostingModel {
 
     fn predict_in_lanes(&self, lanes: &LaneTrees, x: &Features<'_>, out: &mut [f64]) {
         let (columns, n_outputs) = (self.stored.trees.read_columns(), self.n_outputs());
-        let is_shared = x.n_rows() * self.trees().len() >= WALKS_FOR_THREADS;
+        let is_shared = lanes.is_worth_sharing(x.n_rows());
         share_out(
             out.chunks_mut(BLOCK * n_outputs),
             is_shared,

@@ -1,6 +1,6 @@
 //! Dividing a leaf's rows between its children, in order.
 
-use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, u8x64};
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch};
 use rayon::prelude::*;
 use tamiz_core::simd;
 
@@ -21,10 +21,7 @@ pub(super) fn partition(rows: &[u32], sides: Sides<'_>, shared: bool, bits: &mut
     let part = if shared { ROWS_PER_TASK } else { rows.len().next_multiple_of(ROWS_PER_TASK) };
     bits.resize(rows.len().div_ceil(ROWS_PER_WORD), 0);
     let parts = rows.par_chunks(part).zip(bits.par_chunks_mut(part / ROWS_PER_WORD));
-    let counts: Vec<usize> = parts
-        .with_max_len(1)
-        .map(|(rows, bits)| dispatch!(simd::level(), simd => mark(simd, rows, sides, bits)))
-        .collect();
+    let counts: Vec<usize> = parts.with_max_len(1).map(|(rows, bits)| mark(rows, sides, bits)).collect();
 
     let n_left = counts.iter().sum();
     let (mut left, mut right) = out.split_at_mut(n_left);
@@ -39,16 +36,14 @@ pub(super) fn partition(rows: &[u32], sides: Sides<'_>, shared: bool, bits: &mut
 }
 
 /// Sets a bit for each row that goes left, and counts them.
-#[inline(always)]
-fn mark<S: Simd>(simd: S, rows: &[u32], Sides { bytes, goes_left }: Sides<'_>, bits: &mut [u64]) -> usize {
-    let mut n_left = 0;
-    for (rows, bits) in rows.chunks(ROWS_PER_WORD).zip(bits) {
-        let mut flags = [0; ROWS_PER_WORD];
-        flags.iter_mut().zip(rows).for_each(|(flag, &row)| *flag = goes_left[usize::from(bytes[row as usize])].into());
-        *bits = u8x64::load_array_ref(simd, &flags).simd_gt(0).to_bitmask();
-        n_left += bits.count_ones() as usize;
+fn mark(rows: &[u32], Sides { bytes, goes_left }: Sides<'_>, bits: &mut [u64]) -> usize {
+    let add = |word: u64, &row: &u32| 2 * word + u64::from(goes_left[usize::from(bytes[row as usize])]);
+    let (whole, rest) = rows.as_chunks::<ROWS_PER_WORD>();
+    for (rows, word) in whole.iter().zip(&mut *bits) {
+        *word = rows.as_chunks::<8>().0.iter().rfold(0, |word, rows| word << 8 | rows.iter().rfold(0, add));
     }
-    n_left
+    bits[whole.len()..].fill(rest.iter().rfold(0, add));
+    bits.iter().map(|word| word.count_ones() as usize).sum()
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@ use super::BoostingSettings;
 use super::binned::Binned;
 use super::grower::{Grower, Task};
 use super::histogram::Sums;
-use super::loss::{Objective, lane_sums};
+use super::loss::{Objective, lane_sums, normalise};
 use super::scale::Scale;
 use super::split::Judge;
 
@@ -21,6 +21,7 @@ const BLOCK: usize = 8192;
 
 #[derive(Default)]
 pub(super) struct Workspace {
+    probabilities: Vec<f64>,
     of_row: Vec<Sums>,
     grower: Grower,
 }
@@ -53,7 +54,26 @@ impl Round<'_> {
         allowed: &[bool],
         workspace: &mut Workspace,
     ) -> Grown {
-        let (Workspace { of_row, grower }, settings, n_rows) = (workspace, self.settings, scores.len());
+        let Workspace { probabilities, of_row, grower } = workspace;
+        if !self.objective.has_softmax() {
+            return self.descend(score, scores, allowed, of_row, grower);
+        }
+        memory::resize(probabilities, scores.len());
+        let blocks = probabilities.par_chunks_mut(BLOCK).with_min_len(self.min_len()).enumerate();
+        blocks.for_each(|(block, out)| normalise(&scores[block * BLOCK..], &self.normalisers[block * BLOCK..], out));
+        Round { normalisers: probabilities, ..*self }.descend(score, scores, allowed, of_row, grower)
+    }
+
+    /// The same, once the normalisers are this score's probabilities.
+    fn descend(
+        &self,
+        score: usize,
+        scores: &mut [f64],
+        allowed: &[bool],
+        of_row: &mut Vec<Sums>,
+        grower: &mut Grower,
+    ) -> Grown {
+        let (settings, n_rows) = (self.settings, scores.len());
         let sizes = self.sizes(score, scores);
         let scale = Scale::new(n_rows, sizes, settings.l2);
         let (mut root, rows) = (self.round_off(score, scores, scale, of_row), grower.root_rows());

@@ -44,9 +44,17 @@ pub(super) struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
-    /// The side of a bin other than that of the gaps.
-    pub(super) fn side_of(&self, bin: usize) -> Side {
-        Side::right_if(self.places.as_ref().map_or(bin, |places| places[bin].into()) > self.place)
+    /// Whether each bin goes left, with that of the gaps on the `missing` side.
+    pub(super) fn goes_left(&self, missing: Side) -> [bool; 256] {
+        let mut goes_left = [false; 256];
+        match &self.places {
+            None => goes_left[..=self.place].fill(true),
+            Some(places) => {
+                goes_left.iter_mut().zip(places).for_each(|(left, &own)| *left = usize::from(own) <= self.place)
+            }
+        }
+        goes_left[self.feature.edges.n_bins()] = missing == Side::Left;
+        goes_left
     }
 }
 
@@ -102,30 +110,43 @@ impl Judge {
         let (unsplit, mut best) = (self.score(total), None);
         let mut to_beat = unsplit * (1.0 + ROUNDING);
         for feature in features {
-            let n_bins = feature.edges.n_bins();
-            let bins = &mut histogram[feature.lane].0[feature.offset..];
-            if let Some(implied) = feature.implied {
-                bins[implied] = Sums::default();
-                let elsewhere = bins[..feature.values().len()].iter().fold(Sums::default(), |all, &bin| all + bin);
-                // One side of any cut has no row of the implied bin.
-                if self.rows(elsewhere) < self.min_rows {
-                    continue;
-                }
-                bins[implied] = total - elsewhere;
-            }
-            let gaps = Some(bins[n_bins]).filter(|&gaps| feature.has_gaps && self.rows(gaps) > 0);
-            let ordered = self.order_levels(feature, &bins[..n_bins]);
+            let (n_bins, bins) = (feature.edges.n_bins(), &mut histogram[feature.lane].0[feature.offset..]);
+            let Some(start) = self.fill_implied(feature, bins, total) else { continue };
+            let ordered = match feature.edges {
+                Edges::Numeric(_) => None,
+                Edges::Levels { .. } => self.order_levels(&bins[..n_bins]),
+            };
+            let (gaps, has_gaps) = (bins[n_bins], feature.has_gaps && self.rows(bins[n_bins]) > 0);
             let (bins, n_cuts) = ordered.as_ref().map_or((&*bins, n_bins), |(sums, _)| (sums, sums.len() - CUTS));
-            let on_right = (gaps.map(|_| Side::Right), Sums::default());
-            for (missing, start) in [Some(on_right), gaps.map(|gaps| (Some(Side::Left), gaps))].into_iter().flatten() {
+            for gaps_go_left in (0..1 + usize::from(has_gaps)).map(|attempt| attempt == 1) {
+                let start = if gaps_go_left { start + gaps } else { start };
                 if let Some(Cut { score, place, left }) = self.best_cut(simd, bins, n_cuts, [start, total], to_beat) {
                     let places = ordered.as_ref().map(|(_, places)| places.clone());
+                    let missing = has_gaps.then_some(Side::right_if(!gaps_go_left));
                     best = Some(Candidate { feature, gain: score - unsplit, left, place, places, missing });
                     to_beat = score;
                 }
             }
         }
         best
+    }
+
+    /// Gives the bin that a feature's rows leave out what the others lack of the `total`. Returns what is left of every
+    /// cut besides the bins, or `None` if no cut could leave enough rows.
+    #[inline(always)]
+    fn fill_implied(self, feature: &Feature, bins: &mut [Sums], total: Sums) -> Option<Sums> {
+        let Some(implied) = feature.implied else { return Some(Sums::default()) };
+        // The lowest bin is left of every cut, so it can stay empty. A vector load would wait for the store.
+        let is_lowest = implied == 0 && matches!(feature.edges, Edges::Numeric(_));
+        if !is_lowest {
+            bins[implied] = Sums::default();
+        }
+        let elsewhere = bins[..feature.values().len()].iter().fold(Sums::default(), |all, &bin| all + bin);
+        if !is_lowest {
+            bins[implied] = total - elsewhere;
+        }
+        // One side of any cut has no row of the implied bin.
+        (self.rows(elsewhere) >= self.min_rows).then(|| if is_lowest { total - elsewhere } else { Sums::default() })
     }
 
     /// The best cut after one of the first `n_cuts` bins, if it beats `to_beat`. `start` is left of them all.
@@ -172,8 +193,7 @@ impl Judge {
     }
 
     /// For a categorical column: the sums of its levels in the order to be cut, and each bin's place in that order.
-    fn order_levels(self, feature: &Feature, bins: &[Sums]) -> Option<(Vec<Sums>, Vec<u8>)> {
-        let Edges::Levels { .. } = feature.edges else { return None };
+    fn order_levels(self, bins: &[Sums]) -> Option<(Vec<Sums>, Vec<u8>)> {
         let stands_alone = |bin: &usize| self.rows(bins[*bin]) >= ROWS_TO_STAND_ALONE.min(self.min_rows);
         let pool = (0..bins.len()).filter(|bin| !stands_alone(bin)).fold(Sums::default(), |pool, bin| pool + bins[bin]);
         let mut order: Vec<(Option<usize>, Sums)> =

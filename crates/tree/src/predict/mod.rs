@@ -32,7 +32,7 @@ use self::packed::Packed;
 use crate::{Contents, Layout, Split, Tree};
 
 /// Rows times trees that are worth waking another thread for.
-const WALKS_FOR_THREADS: usize = 10_000;
+const WALKS_FOR_THREADS: usize = 16_000;
 
 /// How the leaves that a row reaches become probabilities. A regression takes the mean either way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,7 +134,9 @@ impl Grove {
 
     fn average(&self, sums: &mut [f64]) {
         let n_trees = self.trees.len() as f64;
-        sums.iter_mut().for_each(|sum| *sum /= n_trees);
+        if n_trees > 1.0 {
+            sums.iter_mut().for_each(|sum| *sum /= n_trees);
+        }
     }
 }
 

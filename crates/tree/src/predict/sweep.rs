@@ -23,7 +23,7 @@ pub(super) fn answer<T: Copy + Default + Send + Sync>(
     for (node, answer) in answers.chunks_exact_mut(width).enumerate() {
         tree.leaf(node).inspect(|leaf| answer_of(leaf, answer));
     }
-    share_out(out.chunks_mut(LANES * width), x.n_rows() >= 4 * WALKS_FOR_THREADS, |(), block, out| {
+    share_out(out.chunks_mut(LANES * width), x.n_rows() >= 2 * WALKS_FOR_THREADS, |(), block, out| {
         let leaves = leaves(tree, x, block * LANES, out.len() / width);
         for (at, answers) in (0..width).map(|at| (at, &answers[at..])) {
             out[at..].iter_mut().step_by(width).zip(leaves).for_each(|(out, leaf)| *out = answers[leaf * width]);

@@ -81,6 +81,12 @@ impl LaneTrees {
         if self.bands.is_some() { 24 } else { 2 }
     }
 
+    /// Whether some rows take long enough to wake another thread for, which is about 80 µs.
+    pub(super) fn is_worth_sharing(&self, n_rows: usize) -> bool {
+        // In the time of one split, adding a leaf takes about 10 and binning a cell 100.
+        n_rows * (self.values.len() + 10 * self.trees.len() + 100 * self.columns.len()) >= 5_000_000
+    }
+
     #[inline(always)]
     fn values_of(&self, tree: &LaneTree) -> &[f64; 256] {
         self.values[tree.first_leaf..].first_chunk().expect("the values are padded")
