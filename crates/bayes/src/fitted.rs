@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use tamiz_core::ndarray::Array2;
 use tamiz_core::statistics::Groups;
+use tamiz_core::statistics::Scale;
 use tamiz_core::{Classes, Classifier, ColumnKind, Dataset, Error, Features, Field, Fitted, Model, Result, Schema};
 
 use crate::likelihood::Tallies;
-use crate::posterior::Scale;
 use crate::{BayesModel, BayesSettings, Distribution, Family};
 
 /// A column, word or level that tells a class from the others.

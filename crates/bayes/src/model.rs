@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tamiz_core::statistics::Scale;
 use tamiz_core::{Error, Features, Model, NamedKind, Result, Row, Schema};
 
 use crate::likelihood::{Tallies, tables_for};
-use crate::posterior::{Posterior, Scale};
+use crate::posterior::Posterior;
 use crate::{BayesSettings, Distribution};
 
 /// A fitted naive Bayes model of any kind. [`Bayes`](crate::Bayes) has what needs its schema or labels.

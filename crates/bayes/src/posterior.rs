@@ -1,9 +1,10 @@
 //! From priors and factors to probabilities, for every kind of naive Bayes.
 
 use fearless_simd::dispatch;
+use tamiz_core::statistics::{Scale, softmax};
 use tamiz_core::{Error, Features, Result, scratch, simd, try_share_out};
 
-use crate::likelihood::{Factors, NOT_A_COUNT, Table, Tallies, is_count};
+use crate::likelihood::{Factors, NOT_A_COUNT, TableKind, Tallies, is_count};
 use crate::{BayesSettings, Family};
 
 /// Dense rows are scored this many at a time, one in each lane.
@@ -14,12 +15,6 @@ const WORK_PER_TASK: usize = 1 << 15;
 
 /// A best score below minus this has lost the digits that tell the classes apart, if it is made of squares.
 const ROUNDED_AWAY: f64 = 1e6;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scale {
-    Probability,
-    Log,
-}
 
 #[derive(Debug)]
 pub(crate) struct Posterior {
@@ -63,7 +58,7 @@ impl Posterior {
             at_zero,
             beside_words,
             n_columns,
-            has_squares: tallies.tables.contains(&Table::Gaussian),
+            has_squares: tallies.tables.contains(&TableKind::Gaussian),
         })
     }
 
@@ -91,7 +86,7 @@ impl Posterior {
         } else {
             self.score_dense(x, first, n_rows, block)
         };
-        let best = dispatch!(simd::level(), _ => normalise(&mut block.scores, scale));
+        let best = dispatch!(simd::level(), _ => softmax(&mut block.scores, scale));
 
         for (lane, out) in out.chunks_exact_mut(n_classes).enumerate() {
             if all_counts && self.is_sound(best[lane]) {
@@ -176,9 +171,9 @@ impl Posterior {
             }
             self.factors.add(column, &[cell], out.as_chunks_mut().0);
         }
-        if !self.is_sound(normalise(out.as_chunks_mut::<1>().0, scale)[0]) {
+        if !self.is_sound(softmax(out.as_chunks_mut::<1>().0, scale)[0]) {
             self.score_far_row(cells, out);
-            normalise(out.as_chunks_mut::<1>().0, scale);
+            softmax(out.as_chunks_mut::<1>().0, scale);
         }
         Ok(())
     }
@@ -188,11 +183,11 @@ impl Posterior {
     fn score_far_row(&self, cells: &[f64], scores: &mut [f64]) {
         scores.copy_from_slice(&self.log_priors);
         let located = || cells.iter().enumerate().map(|(column, &cell)| (column, self.factors.locate(column), cell));
-        for (column, _, cell) in located().filter(|(_, (table, _), _)| *table != Table::Gaussian) {
+        for (column, _, cell) in located().filter(|(_, (table, _), _)| *table != TableKind::Gaussian) {
             self.factors.add(column, &[cell], scores.as_chunks_mut().0);
         }
         let squares = |pair: [usize; 2]| -> f64 {
-            let normal = located().filter(|(_, (table, _), _)| *table == Table::Gaussian);
+            let normal = located().filter(|(_, (table, _), _)| *table == TableKind::Gaussian);
             normal
                 .map(|(_, (_, place), cell)| self.factors.gaussians.log_ratio(place, cell, pair))
                 .sum::<f64>()
@@ -213,34 +208,4 @@ struct Block {
     cells: Vec<f64>,
     /// For each class, a score for each row.
     scores: Vec<[f64; LANES]>,
-}
-
-/// Turns each lane's scores into probabilities or their logs. Returns each lane's best score, or NaN if it has one.
-#[inline(always)]
-fn normalise<const N: usize>(scores: &mut [[f64; N]], scale: Scale) -> [f64; N] {
-    let (mut best, mut totals) = ([f64::NEG_INFINITY; N], [0.0; N]);
-    for scores in &*scores {
-        for (best, &score) in best.iter_mut().zip(scores) {
-            *best = if (score > *best) | score.is_nan() { score } else { *best };
-        }
-    }
-    for scores in &mut *scores {
-        let mut odds = [0.0; N];
-        for lane in 0..N {
-            scores[lane] -= best[lane];
-            odds[lane] = simd::exp(scores[lane]);
-            totals[lane] += odds[lane];
-        }
-        if scale == Scale::Probability {
-            *scores = odds;
-        }
-    }
-    for scores in scores {
-        let pairs = scores.iter_mut().zip(&totals);
-        match scale {
-            Scale::Probability => pairs.for_each(|(score, total)| *score /= total),
-            Scale::Log => pairs.for_each(|(score, total)| *score -= total.ln()),
-        }
-    }
-    best
 }

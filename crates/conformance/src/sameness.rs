@@ -50,7 +50,7 @@ pub(crate) fn threads_change_no_bit<L: Subject>(case: &Case<'_, L>) {
     let [one, two, seven] = [1, 2, 7].map(|n_threads| {
         rayon::ThreadPoolBuilder::new().num_threads(n_threads).build().unwrap().install(|| {
             let model = case.learner.fit(&many).unwrap();
-            (model.to_bytes().unwrap(), outputs(&model, case.data).unwrap())
+            (model.to_bytes().unwrap(), outputs(&model, &many).unwrap())
         })
     });
     assert!(one == two && one == seven);

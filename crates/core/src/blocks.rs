@@ -30,7 +30,8 @@ pub fn share_out<J, S: Default>(
 /// Calls `work` with a state that each thread keeps, and each job's number and the job.
 ///
 /// The caller starts at once, and if the jobs are `shared`, other threads of its pool join in as they wake. A parallel
-/// iterator would put a caller from outside the pool to sleep, which doubles the time of a short batch.
+/// iterator would put a caller from outside the pool to sleep, which doubles the time of a short batch. Either way the call
+/// ends only once the pool has got to it.
 ///
 /// # Errors
 /// The error of the first job that fails.

@@ -40,8 +40,8 @@ pub mod text;
 
 pub use blocks::{even_block, share_out, try_share_out};
 pub use data::{
-    Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, Numbers, Schema, Sequence, SparseBuilder,
-    Storage, Table, Tidying, Value,
+    Categories, Column, ColumnKind, Dataset, Features, Field, Float, Levels, MAX_STORED_TARGET, MAX_STORED_WEIGHT,
+    Numbers, Schema, Sequence, SparseBuilder, Storage, Table, Tidying, Value,
 };
 pub use error::{Error, Result};
 pub use grouping::group_by_key;

@@ -34,21 +34,3 @@ pub(crate) fn rescale(weights: &mut [f64], total: f64) {
         }
     }
 }
-
-/// Turns log odds into probabilities, for `N` rows side by side.
-#[inline(always)]
-pub(crate) fn softmax<const N: usize>(scores: &mut [[f64; N]]) {
-    let (mut best, mut total) = ([f64::NEG_INFINITY; N], [0.0; N]);
-    for scores in &*scores {
-        best.iter_mut().zip(scores).for_each(|(best, &score)| *best = if score > *best { score } else { *best });
-    }
-    for scores in &mut *scores {
-        for ((score, best), total) in scores.iter_mut().zip(&best).zip(&mut total) {
-            *score = tamiz_core::simd::exp(*score - best);
-            *total += *score;
-        }
-    }
-    for odds in scores {
-        odds.iter_mut().zip(&total).for_each(|(odds, total)| *odds /= total);
-    }
-}

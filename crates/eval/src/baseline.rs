@@ -4,7 +4,8 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 use tamiz_core::{
-    Classification, Error, Features, Learner, Model, Monitor, NamedKind, Result, Row, Sample, Schema, Targets, Task,
+    Classification, Error, Features, Learner, MAX_STORED_TARGET, Model, Monitor, NamedKind, Result, Row, Sample,
+    Schema, Targets, Task,
 };
 
 /// Ignores the columns, and gives the classes' shares of the training weight, or the mean target.
@@ -60,7 +61,7 @@ impl Model for BaselineModel {
     fn check(&self, _: &Schema, has_classes: bool) -> Result<()> {
         let valid = match has_classes {
             true => self.outputs.iter().all(|&p| p >= 0.0) && (self.outputs.iter().sum::<f64>() - 1.0).abs() < 1e-6,
-            false => self.outputs.iter().all(|mean| mean.abs() <= 2e300),
+            false => self.outputs.iter().all(|mean| mean.abs() <= MAX_STORED_TARGET),
         };
         Error::require_stored(valid, "a baseline's answer is out of range")
     }

@@ -4,10 +4,10 @@ use std::fmt;
 
 use tamiz_core::statistics::Summary;
 use tamiz_core::text::figure;
-use tamiz_core::{Dataset, Learner, Monitor, Outcome, Result, Silent, Task};
+use tamiz_core::{Dataset, Learner, Monitor, Outcome, Result, Silent};
 
-use crate::evaluation::Trial;
 use crate::problem::{Counter, Problem};
+use crate::trial::pooled;
 use crate::{Evaluation, Folds, Score};
 
 /// Fits `learner` once for each fold, in parallel, and predicts the rows that it did not see. The steps of a pipeline,
@@ -65,12 +65,6 @@ impl<O: Outcome> CrossValidation<O> {
     pub fn out_of_fold(&self) -> Evaluation<O> {
         Evaluation { outcome: self.folds[0].outcome.clone(), trial: pooled(self.folds.iter().map(|fold| &fold.trial)) }
     }
-}
-
-pub(crate) fn pooled<'t, T: Task>(trials: impl Iterator<Item = &'t Trial<T>>) -> Trial<T> {
-    let mut entries: Vec<_> = trials.flat_map(|trial| (0..trial.rows.len()).map(move |at| (trial, at))).collect();
-    entries.sort_by_key(|&(trial, at)| trial.rows[at]);
-    Trial::gathered(&entries)
 }
 
 /// One score, measured several times. It prints as the mean and the spread.

@@ -9,7 +9,7 @@ use tamiz_core::statistics::quantiles;
 use tamiz_core::text::figure;
 use tamiz_core::{Classes, Error, Outcome, Result};
 
-use crate::evaluation::Trial;
+use crate::trial::Trial;
 use crate::{Evaluation, Score};
 
 /// The ends of a 95% interval then rest on 25 resamples each.

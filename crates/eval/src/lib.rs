@@ -17,10 +17,10 @@
 //! | Module | Job |
 //! |---|---|
 //! | `scores` | [`Score`], [`ConfusionMatrix`], and the curves of a [`Ranking`] |
-//! | `evaluation`, `report` | [`Evaluation`]: predictions beside the truth, and how it prints |
+//! | `trial`, `evaluation`, `report` | [`Evaluation`]: predictions beside the truth, and how it prints |
 //! | `inference` | confidence intervals and McNemar's test |
 //! | `folds`, `problem`, `cross_validation` | [`Folds`] and [`cross_validate`] |
-//! | `search`, `curves` | [`GridSearch`], [`RandomSearch`], [`learning_curve`] and [`validation_curve`] |
+//! | `grid`, `search`, `curves` | [`GridSearch`], [`RandomSearch`], [`learning_curve`] and [`validation_curve`] |
 //! | `permutation` | [`PermutationImportance`] |
 //! | `baseline`, `calibration`, `threshold` | the learners [`Baseline`], [`Calibrated`] and [`Thresholded`] |
 
@@ -30,6 +30,7 @@ mod cross_validation;
 mod curves;
 mod evaluation;
 mod folds;
+mod grid;
 mod inference;
 mod permutation;
 mod problem;
@@ -37,6 +38,7 @@ mod report;
 mod scores;
 mod search;
 mod threshold;
+mod trial;
 
 pub use baseline::{Baseline, BaselineModel};
 pub use calibration::{Calibrated, CalibratedModel, Calibration};
@@ -44,10 +46,11 @@ pub use cross_validation::{CrossValidation, FoldScores, cross_validate, cross_va
 pub use curves::{Curve, CurvePoint, learning_curve, validation_curve};
 pub use evaluation::{Evaluation, evaluate};
 pub use folds::{Fold, Folds};
+pub use grid::Grid;
 pub use inference::{Interval, McNemar};
 pub use permutation::PermutationImportance;
 pub use scores::{Answers, Average, ConfusionMatrix, Ranking, ReliabilityBin, Score};
-pub use search::{Candidate, Grid, GridSearch, RandomSearch, Searched};
+pub use search::{Candidate, GridSearch, RandomSearch, Searched};
 pub use tamiz_core::{self as core, Dataset, Error, Learner, Result, ndarray};
 pub use threshold::{ThresholdModel, Thresholded, WithThreshold};
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use tamiz_core::random::{self, SliceRandom};
 use tamiz_core::{Dataset, Error, Features, Fitted, Importances, Model, Outcome, Result};
 
-use crate::evaluation::Trial;
+use crate::trial::Trial;
 use crate::{FoldScores, Score};
 
 /// Measures how much a score worsens when one column is shuffled among the rows.

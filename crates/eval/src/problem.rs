@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use tamiz_core::{Dataset, Features, Learner, Monitor, Outcome, Result, Sample, Schema, Silent, Task};
 
-use crate::cross_validation::pooled;
-use crate::evaluation::Trial;
+use crate::trial::{Trial, pooled};
 use crate::{Fold, Folds};
 
 /// Reports each finished fit of many.

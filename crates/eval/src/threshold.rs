@@ -8,9 +8,9 @@ use tamiz_core::{
     Sample, Schema,
 };
 
-use crate::evaluation::Trial;
 use crate::problem::Problem;
 use crate::scores::Tally;
+use crate::trial::Trial;
 use crate::{Folds, Score};
 
 /// A classifier that predicts one class wherever its probability reaches a threshold, and otherwise the likeliest of the

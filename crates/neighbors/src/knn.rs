@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 use tamiz_core::distance::{Measure, Metric, require_numeric};
 use tamiz_core::{
-    Classification, Error, Features, Fitted, Learner, Model, Monitor, NamedKind, Regression, Result, Row, Sample,
-    Schema, Targets, Task,
+    Classification, Error, Features, Fitted, Learner, MAX_STORED_TARGET, MAX_STORED_WEIGHT, Model, Monitor, NamedKind,
+    Regression, Result, Row, Sample, Schema, Targets, Task,
 };
 
 use crate::candidates::Goal;
@@ -163,10 +163,12 @@ impl Voters {
             OwnedTargets::Classes { classes, n_classes } => {
                 classes.len() == n_points && classes.iter().all(|&class| (class as usize) < *n_classes)
             }
-            OwnedTargets::Values(values) => values.len() == n_points && values.iter().all(|value| value.abs() <= 1e300),
+            OwnedTargets::Values(values) => {
+                values.len() == n_points && values.iter().all(|value| value.abs() <= MAX_STORED_TARGET)
+            }
         };
         let weights_fit = |weights: &Vec<f64>| {
-            weights.len() == n_points && weights.iter().all(|&weight| weight > 0.0 && weight < 1e295)
+            weights.len() == n_points && weights.iter().all(|&weight| weight > 0.0 && weight < MAX_STORED_WEIGHT)
         };
         targets_fit
             && self.weights.as_ref().is_none_or(weights_fit)

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use tamiz_core::{Classes, Result};
 use tamiz_eval::{Curve, CurvePoint, Evaluation, FoldScores, Ranking};
 
+use crate::matrix::commonest_classes;
 use crate::picture::shortened;
 use crate::{LineChart, Picture};
 
@@ -59,10 +60,8 @@ fn for_each_class<L: Ord + Clone + Display>(
     line: impl Fn(String, Ranking) -> (String, Vec<(f64, f64)>),
 ) -> Result<Picture> {
     let (labels, confusion) = (evaluation.classes(), evaluation.confusion());
-    let mut classes: Vec<usize> = (0..labels.len()).filter(|&class| confusion.supports()[class] > 0.0).collect();
-    classes.sort_by(|&a, &b| confusion.supports()[b].total_cmp(&confusion.supports()[a]));
-    classes.truncate(MAX_CURVES);
-    classes.sort_unstable();
+    let mut classes = commonest_classes(&confusion, MAX_CURVES);
+    classes.retain(|&class| confusion.supports()[class] > 0.0);
     for class in if labels.len() == 2 { vec![1] } else { classes } {
         let (name, points) = line(shortened(&labels[class].to_string(), 18), evaluation.ranking(&labels[class])?);
         chart = chart.line(name, points);

@@ -13,10 +13,7 @@ const MAX_CLASSES: usize = 40;
 
 /// Each cell's count, shaded by its share of its true class. Beyond 40 classes it shows the commonest.
 pub fn confusion_matrix<L: Display>(matrix: &ConfusionMatrix<L>) -> Picture {
-    let (supports, mut classes) = (matrix.supports(), (0..matrix.labels().len()).collect::<Vec<_>>());
-    classes.sort_by(|&a, &b| supports[b].total_cmp(&supports[a]));
-    classes.truncate(MAX_CLASSES);
-    classes.sort_unstable();
+    let (supports, classes) = (matrix.supports(), commonest_classes(matrix, MAX_CLASSES));
     let labels: Vec<String> = classes.iter().map(|&class| shortened(&matrix.labels()[class].to_string(), 20)).collect();
     let written = |count: f64| significant(count, if count.fract() == 0.0 { 15 } else { 3 });
     let widest = room_for(&matrix.cells().map(|(_, _, count)| written(count)).collect::<Vec<_>>());
@@ -24,8 +21,11 @@ pub fn confusion_matrix<L: Display>(matrix: &ConfusionMatrix<L>) -> Picture {
     let side = (250.0 / classes.len() as f64).clamp(22.0, 80.0).max(widest + 6.0);
     let (left, length, fits) = (room_for(&labels) + 40.0, side * classes.len() as f64, room_for(&labels) <= side);
     let below = 8.0 + length + if fits { 22.0 } else { 18.0 + room_for(&labels) * 0.72 };
-    let title =
-        if classes.len() < supports.len() { "Confusion of the 40 commonest classes" } else { "Confusion matrix" };
+    let title = if classes.len() < supports.len() {
+        &format!("Confusion of the {MAX_CLASSES} commonest classes")
+    } else {
+        "Confusion matrix"
+    };
     let mut picture = Picture::new(title, left + length + 20.0, below + 26.0);
     let middle = |at: usize| (at as f64 + 0.5) * side;
     for (row, &truth) in classes.iter().enumerate() {
@@ -51,4 +51,13 @@ pub fn confusion_matrix<L: Display>(matrix: &ConfusionMatrix<L>) -> Picture {
     picture.text_in(MUTED, (left + length / 2.0, below + 10.0), Anchor::Middle, "predicted");
     picture.text_in(MUTED, (14.0, 8.0 + length / 2.0), Anchor::Upright, "truth");
     picture
+}
+
+/// Up to `most` of the classes with the most rows, in their own order.
+pub(crate) fn commonest_classes<L>(matrix: &ConfusionMatrix<L>, most: usize) -> Vec<usize> {
+    let (supports, mut classes) = (matrix.supports(), (0..matrix.labels().len()).collect::<Vec<_>>());
+    classes.sort_by(|&a, &b| supports[b].total_cmp(&supports[a]));
+    classes.truncate(most);
+    classes.sort_unstable();
+    classes
 }

@@ -45,14 +45,7 @@ pub fn decision_regions<M: Model, O: Outcome<Prediction: Display>>(
     };
     let legend: Vec<(String, String)> = match model.outcome().as_classes() {
         Some(labels) => (0..).zip(labels).map(|(class, label)| (label.to_string(), colour(class).to_owned())).collect(),
-        None => (0..SHADES)
-            .map(|step| {
-                (
-                    format!("from {}", significant(range.at(step as f64 / SHADES as f64), 3)),
-                    shade((step + 1) as f64 / SHADES as f64),
-                )
-            })
-            .collect(),
+        None => (0..SHADES).map(|step| shade_in_legend(&range, step)).collect(),
     };
 
     let mut picture = axes.picture("Decision regions", &legend);
@@ -71,6 +64,11 @@ pub fn decision_regions<M: Model, O: Outcome<Prediction: Display>>(
     }
     points.into_iter().for_each(|(series, points)| picture.markers_in(&legend[series].1, points, series));
     Ok(picture)
+}
+
+fn shade_in_legend(range: &Scale, step: usize) -> (String, String) {
+    let [from, to] = [step, step + 1].map(|step| step as f64 / SHADES as f64);
+    (format!("from {}", significant(range.at(from), 3)), shade(to))
 }
 
 fn numeric(schema: &Schema, name: &str) -> Result<usize> {

@@ -73,6 +73,23 @@ fn nor_does_one_row_through_a_pipeline_to_any_other_model() {
 }
 
 #[test]
+fn nor_does_the_first_row_that_a_fast_path_cannot_decide() {
+    let allocates = |model: AnyClassifier<u32>, usual: &[f64], odd: &[f64]| {
+        model.predict_one(usual).unwrap();
+        let calls = USE.get().0;
+        model.predict_one(odd).unwrap();
+        USE.get().0 != calls
+    };
+    let tree = DecisionTree::new().fit(&datasets::Problem::new(300, 4).generate(1).unwrap()).unwrap();
+    let tamiz::tree::Split::Numeric { threshold, .. } = tree.tree().splits()[0] else { unreachable!() };
+    assert!(!allocates(tree.into_any(), &[0.3; 4], &[threshold; 4]));
+
+    let long = datasets::Problem::new(200, 1024).generate(1).unwrap();
+    let knn = KNeighbors::new().k(1).fit(&long).unwrap().into_any();
+    assert!(!allocates(knn, long.features().to_array().row(0).as_slice().unwrap(), &[1e6; 1024]));
+}
+
+#[test]
 fn neighbours_take_no_memory_for_each_pair_of_query_and_point() {
     let data = datasets::Problem::new(6000, 20).generate(1).unwrap();
     rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {

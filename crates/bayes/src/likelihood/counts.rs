@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use tamiz_core::statistics::Groups;
 use tamiz_core::{Error, Features, Result};
 
-use super::{Distribution, Table, added, are_weights, share, spread};
+use super::{Distribution, TableKind, added, are_weights, share, spread};
 use crate::{BayesSettings, Family};
 
+const MAX_COUNT: f64 = 1e30;
 pub(crate) const NOT_A_COUNT: &str = "is not a count from 0 to 1e30: put a MinMaxScaler first, or use GaussianNb";
 
 /// A task has at least this many cells for each entry of its table, so that adding the tables up costs little.
@@ -16,19 +17,22 @@ const MIN_TASK_CELLS: usize = 1 << 15;
 /// It is fixed, so that sums do not depend on the threads.
 const MAX_TASKS: usize = 8;
 
+/// Fewer logarithms take less time than waking a thread.
+const LOGS_PER_TASK: usize = 1 << 13;
+
 /// The log of 0 as a finite number, for a word that no other class has. It is below that of any `f64`.
 const LOG_OF_NOTHING: f64 = -750.0;
 
 /// Whether a cell can be counted. A missing one can, as nothing.
 #[inline(always)]
 pub(crate) fn is_count(cell: f64) -> bool {
-    (0.0..=1e30).contains(&cell) | cell.is_nan()
+    (0.0..=MAX_COUNT).contains(&cell) | cell.is_nan()
 }
 
 /// Whether every cell is a count above 0, so that a loop over them needs no test.
 #[inline(always)]
 fn are_present_counts(cells: &[f64]) -> bool {
-    cells.iter().fold(true, |all, &cell| all & (cell > 0.0) & (cell <= 1e30))
+    cells.iter().fold(true, |all, &cell| all & (cell > 0.0) & (cell <= MAX_COUNT))
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -40,6 +44,14 @@ pub(super) struct CountTally {
     missing: Vec<f64>,
 }
 
+/// Which columns are counted, and how.
+struct Columns<'a> {
+    tables: &'a [TableKind],
+    places: &'a [u32],
+    only_counts: bool,
+    threshold: Option<f64>,
+}
+
 fn threshold(family: Family) -> Option<f64> {
     if let Family::Bernoulli { threshold } = family { Some(threshold) } else { None }
 }
@@ -49,12 +61,12 @@ impl CountTally {
     pub(super) fn count(
         family: Family,
         x: &Features<'_>,
-        tables: &[Table],
+        tables: &[TableKind],
         places: &[u32],
         classes: Groups<'_>,
     ) -> Result<Self> {
         let (n_entries, threshold) =
-            (tables.iter().filter(|&&table| table == Table::Counts).count() * classes.count, threshold(family));
+            (tables.iter().filter(|&&table| table == TableKind::Counts).count() * classes.count, threshold(family));
         let empty = || Self { sums: vec![0.0; n_entries], missing: vec![0.0; threshold.map_or(0, |_| n_entries)] };
         if n_entries == 0 {
             return Ok(empty());
@@ -62,45 +74,42 @@ impl CountTally {
         let n_cells = x.as_sparse().map_or(x.n_rows() * x.n_columns(), |matrix| matrix.nnz());
         let task_rows =
             x.n_rows().div_ceil((n_cells / MIN_TASK_CELLS.max(CELLS_PER_ENTRY * n_entries)).clamp(1, MAX_TASKS));
-        let only_counts = n_entries == tables.len() * classes.count;
+        let columns = Columns { tables, places, only_counts: n_entries == tables.len() * classes.count, threshold };
         let tasks = (0..x.n_rows().div_ceil(task_rows)).into_par_iter().map(|task| {
-            let mut tally = empty();
-            for row in task * task_rows..x.n_rows().min((task + 1) * task_rows) {
-                let ((class, weight), mut fault) = (classes.get(row), None);
-                if weight == 0.0 {
-                    continue;
-                }
-                if let Some((columns, cells)) = x
-                    .sparse_row(row)
-                    .filter(|(_, cells)| only_counts && threshold.is_none() && are_present_counts(cells))
-                {
-                    columns
-                        .iter()
-                        .zip(cells)
-                        .for_each(|(column, cell)| tally.sums[column * classes.count + class] += weight * cell);
-                    continue;
-                }
-                x.for_each_nonzero(row, |column, cell| {
-                    if !only_counts && tables[column] != Table::Counts {
-                        return;
-                    }
-                    let at = if only_counts { column } else { places[column] as usize } * classes.count + class;
-                    match threshold {
-                        None if (0.0..=1e30).contains(&cell) => tally.sums[at] += weight * cell,
-                        None => fault = fault.or((!cell.is_nan()).then_some(column)),
-                        Some(_) if cell.is_nan() => tally.missing[at] += weight,
-                        Some(threshold) => {
-                            tally.sums[at] += if (cell > threshold) == (0.0 > threshold) { 0.0 } else { weight }
-                        }
-                    }
-                });
-                if let Some(column) = fault {
-                    return Err(Error::in_cell(row, column, NOT_A_COUNT));
-                }
-            }
-            Ok(tally)
+            let (mut tally, mut rows) = (empty(), task * task_rows..x.n_rows().min((task + 1) * task_rows));
+            rows.try_for_each(|row| tally.add_row(x, row, &columns, classes)).map(|()| tally)
         });
         tasks.collect::<Vec<_>>().into_iter().reduce(|all, next| Ok(all?.merged(&next?))).unwrap_or_else(|| Ok(empty()))
+    }
+
+    #[inline]
+    fn add_row(&mut self, x: &Features<'_>, row: usize, columns: &Columns<'_>, classes: Groups<'_>) -> Result<()> {
+        let (&Columns { tables, places, only_counts, threshold }, (class, weight)) = (columns, classes.get(row));
+        if weight == 0.0 {
+            return Ok(());
+        }
+        let needs_no_test = |cells| only_counts && threshold.is_none() && are_present_counts(cells);
+        if let Some((columns, cells)) = x.sparse_row(row).filter(|(_, cells)| needs_no_test(cells)) {
+            columns
+                .iter()
+                .zip(cells)
+                .for_each(|(column, cell)| self.sums[column * classes.count + class] += weight * cell);
+            return Ok(());
+        }
+        let mut fault = None;
+        x.for_each_nonzero(row, |column, cell| {
+            if !only_counts && tables[column] != TableKind::Counts {
+                return;
+            }
+            let at = if only_counts { column } else { places[column] as usize } * classes.count + class;
+            match threshold {
+                None if (0.0..=MAX_COUNT).contains(&cell) => self.sums[at] += weight * cell,
+                None => fault = fault.or((!cell.is_nan()).then_some(column)),
+                Some(_) if cell.is_nan() => self.missing[at] += weight,
+                Some(threshold) => self.sums[at] += if (cell > threshold) == (0.0 > threshold) { 0.0 } else { weight },
+            }
+        });
+        fault.map_or(Ok(()), |column| Err(Error::in_cell(row, column, NOT_A_COUNT)))
     }
 
     pub(super) fn is_valid(&self, family: Family, n_entries: usize) -> bool {
@@ -250,8 +259,6 @@ impl CountFactors {
 }
 
 fn logs(mut shares: Vec<f64>) -> Vec<f64> {
-    shares
-        .par_chunks_mut(MIN_TASK_CELLS / 4)
-        .for_each(|shares| shares.iter_mut().for_each(|share| *share = share.ln()));
+    shares.par_chunks_mut(LOGS_PER_TASK).for_each(|shares| shares.iter_mut().for_each(|share| *share = share.ln()));
     shares
 }

@@ -9,7 +9,7 @@ mod levels;
 
 use serde::{Deserialize, Serialize};
 use tamiz_core::statistics::{Groups, Summary, summarise};
-use tamiz_core::{ColumnKind, Error, Features, Result, Schema};
+use tamiz_core::{ColumnKind, Error, Features, MAX_STORED_WEIGHT, Result, Schema};
 
 use self::counts::{CountFactors, CountTally};
 use self::gaussian::Gaussians;
@@ -46,7 +46,7 @@ pub enum Distribution {
 
 /// Which table a column is kept in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Table {
+pub(crate) enum TableKind {
     Gaussian,
     Levels,
     Counts,
@@ -55,26 +55,26 @@ pub(crate) enum Table {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Tallies {
     pub(crate) class_weights: Vec<f64>,
-    pub(crate) tables: Vec<Table>,
+    pub(crate) tables: Vec<TableKind>,
     summaries: Vec<Summary>,
     levels: Vec<LevelTally>,
     counts: CountTally,
 }
 
 /// The table of each column of `schema`.
-pub(crate) fn tables_for(family: Family, schema: &Schema) -> Vec<Table> {
+pub(crate) fn tables_for(family: Family, schema: &Schema) -> Vec<TableKind> {
     let table = |(column, kind): (usize, &ColumnKind)| match family {
-        Family::Mixed if schema.holds_counts(column) => Table::Counts,
-        Family::Mixed if kind.levels().is_some() => Table::Levels,
-        Family::Gaussian | Family::Mixed => Table::Gaussian,
-        Family::Categorical => Table::Levels,
-        Family::Multinomial | Family::Complement | Family::Bernoulli { .. } => Table::Counts,
+        Family::Mixed if schema.holds_counts(column) => TableKind::Counts,
+        Family::Mixed if kind.levels().is_some() => TableKind::Levels,
+        Family::Gaussian | Family::Mixed => TableKind::Gaussian,
+        Family::Categorical => TableKind::Levels,
+        Family::Multinomial | Family::Complement | Family::Bernoulli { .. } => TableKind::Counts,
     };
     schema.kinds().enumerate().map(table).collect()
 }
 
 /// Each column's place among the columns of its table.
-fn places(tables: &[Table]) -> Vec<u32> {
+fn places(tables: &[TableKind]) -> Vec<u32> {
     let mut next = [0; 3];
     tables.iter().map(|&table| (next[table as usize], next[table as usize] += 1).0).collect()
 }
@@ -87,22 +87,23 @@ impl Tallies {
         (0..x.n_rows()).map(|row| classes.get(row)).for_each(|(class, weight)| class_weights[class] += weight);
 
         let mut summaries = Vec::new();
-        if tables.contains(&Table::Gaussian) {
+        if tables.contains(&TableKind::Gaussian) {
             let all = summarise(x, classes);
             summaries.extend(
                 all.chunks_exact(classes.count)
                     .zip(&tables)
-                    .filter(|(_, table)| **table == Table::Gaussian)
+                    .filter(|(_, table)| **table == TableKind::Gaussian)
                     .flat_map(|(own, _)| own),
             );
         }
-        let level_columns: Vec<usize> = (0..tables.len()).filter(|&column| tables[column] == Table::Levels).collect();
+        let level_columns: Vec<usize> =
+            (0..tables.len()).filter(|&column| tables[column] == TableKind::Levels).collect();
         let levels = LevelTally::count_all(x, &level_columns, classes)?;
         let counts = CountTally::count(family, x, &tables, &places(&tables), classes)?;
         Ok(Self { class_weights, tables, summaries, levels, counts })
     }
 
-    fn n_columns_of(&self, table: Table) -> usize {
+    fn n_columns_of(&self, table: TableKind) -> usize {
         self.tables.iter().filter(|&&other| other == table).count()
     }
 
@@ -110,16 +111,16 @@ impl Tallies {
         let n_classes = self.class_weights.len();
         are_weights(&self.class_weights)
             && self.class_weights.iter().any(|&weight| weight > 0.0)
-            && self.summaries.len() == self.n_columns_of(Table::Gaussian) * n_classes
+            && self.summaries.len() == self.n_columns_of(TableKind::Gaussian) * n_classes
             && self.summaries.iter().all(Summary::is_valid)
-            && self.levels.len() == self.n_columns_of(Table::Levels)
+            && self.levels.len() == self.n_columns_of(TableKind::Levels)
             && self.levels.iter().all(|levels| levels.is_valid(n_classes))
-            && self.counts.is_valid(family, self.n_columns_of(Table::Counts) * n_classes)
+            && self.counts.is_valid(family, self.n_columns_of(TableKind::Counts) * n_classes)
     }
 
     /// The same tallies among `n_classes`, where class `c` becomes `new_class[c]` and a level's code is `recode`d.
     pub(crate) fn renumbered(&self, new_class: &[usize], n_classes: usize, recode: impl Fn(usize, f64) -> f64) -> Self {
-        let level_columns = (0..self.tables.len()).filter(|&column| self.tables[column] == Table::Levels);
+        let level_columns = (0..self.tables.len()).filter(|&column| self.tables[column] == TableKind::Levels);
         let levels = self.levels.iter().zip(level_columns);
         Self {
             class_weights: spread(&self.class_weights, new_class, n_classes),
@@ -146,7 +147,7 @@ impl Tallies {
 
 /// Whether sums of these are finite.
 fn are_weights(weights: &[f64]) -> bool {
-    weights.iter().fold(true, |all, weight| all & (0.0..=1e295).contains(weight))
+    weights.iter().fold(true, |all, weight| all & (0.0..=MAX_STORED_WEIGHT).contains(weight))
 }
 
 fn added(a: &[f64], b: &[f64]) -> Vec<f64> {
@@ -171,7 +172,7 @@ fn share(count: f64, total: f64, alpha: f64, n_outcomes: f64) -> f64 {
 /// The log likelihood of a cell in each class, up to a term that is the same for all classes.
 #[derive(Debug, Clone)]
 pub(crate) struct Factors {
-    tables: Vec<Table>,
+    tables: Vec<TableKind>,
     places: Vec<u32>,
     pub(crate) gaussians: Gaussians,
     levels: Vec<LevelFactors>,
@@ -191,7 +192,7 @@ impl Factors {
     }
 
     #[inline(always)]
-    pub(crate) fn locate(&self, column: usize) -> (Table, usize) {
+    pub(crate) fn locate(&self, column: usize) -> (TableKind, usize) {
         (self.tables[column], self.places[column] as usize)
     }
 
@@ -199,9 +200,9 @@ impl Factors {
     #[inline(always)]
     pub(crate) fn add<const N: usize>(&self, column: usize, cells: &[f64; N], scores: &mut [[f64; N]]) {
         match self.locate(column) {
-            (Table::Gaussian, place) => self.gaussians.add(place, cells, scores),
-            (Table::Levels, place) => self.levels[place].add(cells, scores),
-            (Table::Counts, place) => self.counts.add(place, cells, scores),
+            (TableKind::Gaussian, place) => self.gaussians.add(place, cells, scores),
+            (TableKind::Levels, place) => self.levels[place].add(cells, scores),
+            (TableKind::Counts, place) => self.counts.add(place, cells, scores),
         }
     }
 
@@ -214,7 +215,7 @@ impl Factors {
     /// Whether a cell of 0 in this column has a factor.
     #[inline(always)]
     pub(crate) fn zero_tells(&self, column: usize) -> bool {
-        self.tables[column] != Table::Counts || self.counts.zero_tells()
+        self.tables[column] != TableKind::Counts || self.counts.zero_tells()
     }
 
     /// Whether a cell of this column has to be a count.
@@ -225,9 +226,9 @@ impl Factors {
 
     pub(crate) fn distribution(&self, column: usize) -> Option<Distribution> {
         (column < self.tables.len()).then(|| match self.locate(column) {
-            (Table::Gaussian, place) => self.gaussians.distribution(place),
-            (Table::Levels, place) => self.levels[place].distribution(),
-            (Table::Counts, place) => self.counts.distribution(place),
+            (TableKind::Gaussian, place) => self.gaussians.distribution(place),
+            (TableKind::Levels, place) => self.levels[place].distribution(),
+            (TableKind::Counts, place) => self.counts.distribution(place),
         })
     }
 }

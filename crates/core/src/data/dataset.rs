@@ -6,6 +6,12 @@ use crate::{Classes, Error, MAX_CLASSES, Outcome, Result, Sample, Task, Values};
 /// With these limits, no sum over rows, draws or trees can overflow.
 const MAX_WEIGHT: f64 = 1e250;
 const MAX_TARGET: f64 = 1e300;
+
+/// The largest weight and mean that a model from a file may hold, which leave room for those sums and their rounding.
+pub const MAX_STORED_WEIGHT: f64 = 1e295;
+/// See [`MAX_STORED_WEIGHT`].
+pub const MAX_STORED_TARGET: f64 = 2.0 * MAX_TARGET;
+
 /// Algorithms number rows with `u32`, and keep a bit spare.
 const MAX_ROWS: usize = i32::MAX as usize;
 const MAX_LEVELS: usize = 1 << 22;

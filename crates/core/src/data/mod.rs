@@ -18,7 +18,7 @@ mod tidy;
 
 pub use categories::{Categories, Levels};
 pub use column::{Column, Numbers};
-pub use dataset::Dataset;
+pub use dataset::{Dataset, MAX_STORED_TARGET, MAX_STORED_WEIGHT};
 pub use dense::Float;
 pub use features::{Features, Storage};
 pub use record::Value;

@@ -2,10 +2,12 @@
 
 mod quantile;
 mod range;
+mod softmax;
 mod summary;
 
 pub use quantile::{commonest, quantiles};
 pub use range::ranges;
+pub use softmax::{Scale, softmax};
 pub use summary::{Groups, Summary, summarise, summarise_every_cell};
 
 /// The weight that counts as one row: 1, so that a whole weight equals that many copies, unless some row weighs less.

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use tamiz_core::statistics::{Scale, softmax};
 use tamiz_core::{
     ColumnImportance, Error, Features, Model, NamedKind, Nested, Result, Row, Schema, outputs_of, scratch,
 };
@@ -140,7 +141,8 @@ impl<M: Model> AdaBoostModel<M> {
         let rows = votes.par_chunks_mut(self.n_outputs()).enumerate().with_min_len(ROWS_PER_TASK);
         rows.for_each_init(Vec::new, |pairs, (row, out)| {
             if self.has_classes {
-                return member::softmax::<1>(out.as_chunks_mut().0);
+                softmax::<1>(out.as_chunks_mut().0, Scale::Probability);
+                return;
             }
             pairs.clear();
             pairs.extend(answers.iter().zip(&self.weights).map(|(own, &weight)| [own[row], weight]));
@@ -167,7 +169,7 @@ impl<M: Model> Model for AdaBoostModel<M> {
             for (model, weight) in rounds {
                 out[model.predict_class(row)?] += weight;
             }
-            member::softmax::<1>(out.as_chunks_mut().0);
+            softmax::<1>(out.as_chunks_mut().0, Scale::Probability);
             return Ok(());
         }
         scratch::with_zeros(2 * self.members.len(), |cells| {

@@ -19,6 +19,9 @@ use crate::sampling::draw_subset;
 /// A thread that falls behind leaves some of its parts to the others.
 const PARTS_PER_THREAD: usize = 4;
 
+/// The trees of more scores than this keep the threads busy themselves.
+const FEW_SCORES: usize = 3;
+
 /// A tree stays on one thread below this many cells, where a bin counts as 16 since each leaf scans it.
 const WORK_FOR_THREADS: usize = 1 << 15;
 
@@ -86,13 +89,13 @@ impl<'a> Booster<'a> {
             // No tree is walked, so the features are not read again.
             train.rows = Vec::new();
         }
-        let (n_threads, n_values) =
-            (rayon::current_num_threads(), columns.iter().map(BinnedColumn::n_values).sum::<usize>());
-        let is_shared = n_threads > 1 && n_rows * columns.len() + 16 * n_values >= WORK_FOR_THREADS;
-        // The trees of many classes keep the threads busy themselves.
-        let n_parts = if is_shared { (PARTS_PER_THREAD * n_threads).div_ceil(n_scores) } else { 1 };
-        // A small leaf has too few rows to share, so its columns are shared.
-        let binned = Binned::new(columns, n_rows, if n_parts > 2 { 2 } else { 1 });
+        let n_values: usize = columns.iter().map(BinnedColumn::n_values).sum();
+        let (is_large, n_threads) =
+            (n_rows * columns.len() + 16 * n_values >= WORK_FOR_THREADS, rayon::current_num_threads());
+        let n_parts = if is_large && n_threads > 1 { (PARTS_PER_THREAD * n_threads).div_ceil(n_scores) } else { 1 };
+        // A small leaf has too few rows to share, so its columns are shared. Groups can decide between gains that differ
+        // by a rounding, so the data alone fixes them.
+        let binned = Binned::new(columns, n_rows, if is_large && n_scores <= FEW_SCORES { 2 } else { 1 });
         let n_copies = train.total_weight / weight_of_one_row(weights.into_iter().flatten().copied());
         Self { settings, binned, n_copies, n_parts, workspaces: Mutex::default() }
     }

@@ -49,7 +49,7 @@ pub(super) struct Task<'a> {
     pub(super) of_row: &'a [Sums],
     /// By column.
     pub(super) allowed: &'a [bool],
-    /// The most tasks that one step is cut into.
+    /// The most tasks that count one leaf. With 1, a tree stays on its thread.
     pub(super) n_parts: usize,
 }
 

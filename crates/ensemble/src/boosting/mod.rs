@@ -8,7 +8,7 @@
 //! | `loss`, `scale` | gradients, hessians and leaf values, and the first two in fixed point |
 //! | `histogram`, `split` | a leaf's sums in each bin, and its best split |
 //! | `partition`, `grower` | dividing a leaf, and one tree, leaf by leaf |
-//! | `round` | one tree's gradients and leaf values |
+//! | `slopes`, `round` | one tree's gradients and leaf values |
 //! | `scored`, `fit` | the rows with their scores, the rounds, and early stopping |
 //! | `model`, `lanes` | the fitted model, and its fast predictions |
 
@@ -28,6 +28,7 @@ mod partition;
 mod round;
 mod scale;
 mod scored;
+mod slopes;
 mod split;
 
 pub use self::learner::{BoostingLearner, BoostingSettings, GradientBoosting, GradientBoostingRegressor};

@@ -5,15 +5,17 @@ use std::sync::Arc;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tamiz_core::statistics::{Scale, softmax};
 use tamiz_core::{
-    ColumnImportance, Error, Features, Model, NamedKind, Result, Row, Schema, predict_row_by_row, share_out, simd,
+    ColumnImportance, Error, Features, MAX_STORED_TARGET, Model, NamedKind, Result, Row, Schema, predict_row_by_row,
+    share_out, simd,
 };
 use tamiz_tree::{Contents, Grove, Layout, Tree, Voting};
 
 use super::BoostingSettings;
 use super::lanes::{BLOCK, Block, LaneTrees};
 use super::loss::n_scores;
-use crate::member::{shares, softmax};
+use crate::member::shares;
 use crate::staged::Rounds;
 
 /// The fewest rows that are worth a task where each is taken alone.
@@ -89,7 +91,7 @@ impl BoostingModel {
         let shaped = !start.is_empty()
             && start.len() == n_scores(n_classes.unwrap_or(1))
             && trees.trees().len().is_multiple_of(start.len());
-        let finite = start.iter().all(|score| score.abs() <= 2e300)
+        let finite = start.iter().all(|score| score.abs() <= MAX_STORED_TARGET)
             && column_gains.iter().all(|&gain| gain >= 0.0 && gain.is_finite());
         Error::require_stored(shaped && finite, "its trees and scores do not fit together")?;
         Ok(Self { lanes: LaneTrees::new(trees).map(Arc::new), stored: Arc::new(stored) })
@@ -133,7 +135,7 @@ impl BoostingModel {
         scores.iter_mut().zip(self.start()).for_each(|(scores, &start)| *scores = [start; N]);
         add_trees(scores);
         if self.stored.n_classes.is_some() {
-            dispatch!(simd::level(), _ => softmax(out));
+            dispatch!(simd::level(), _ => softmax(out, Scale::Probability));
         }
     }
 

@@ -4,8 +4,9 @@ use fearless_simd::{Simd, SimdBase, SimdMask, dispatch};
 use rayon::prelude::*;
 use tamiz_core::simd;
 
-/// The fewest rows that are worth a task.
+/// Marking this many rows takes a few times as long as handing a task over. Dealing them out is four times as quick.
 const ROWS_PER_TASK: usize = 1 << 11;
+const DEALT_PER_TASK: usize = 4;
 
 const ROWS_PER_WORD: usize = u64::BITS as usize;
 
@@ -29,7 +30,7 @@ pub(super) fn partition(rows: &[u32], sides: Sides<'_>, shared: bool, bits: &mut
         Some([left.split_off_mut(..n_left)?, right.split_off_mut(..rows.len() - n_left)?])
     });
     let parts = places.collect::<Vec<_>>().into_par_iter().zip(rows.par_chunks(part));
-    parts.zip(bits.par_chunks(part / ROWS_PER_WORD)).with_max_len(4).for_each(|((places, rows), bits)| {
+    parts.zip(bits.par_chunks(part / ROWS_PER_WORD)).with_max_len(DEALT_PER_TASK).for_each(|((places, rows), bits)| {
         dispatch!(simd::level(), simd => deal(simd, rows, bits, places));
     });
     n_left

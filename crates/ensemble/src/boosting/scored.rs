@@ -8,7 +8,7 @@ use tamiz_tree::{Population, Tree};
 use super::BoostingSettings;
 use super::loss::{Objective, OwnTargets};
 use super::model::value_of;
-use super::round::CHUNK;
+use super::slopes::{CHUNK, CHUNKS_PER_TASK};
 
 /// The fewest rows whose copying is worth a task.
 const ROWS_PER_COPY: usize = 1 << 16;
@@ -68,7 +68,7 @@ impl<'a> Scored<'a> {
 
     /// The mean loss. It also readies the next gradients.
     pub(super) fn evaluate(&mut self) -> Result<f64> {
-        let chunks = self.normalisers.par_chunks_mut(CHUNK).with_max_len(4).enumerate();
+        let chunks = self.normalisers.par_chunks_mut(CHUNK).with_max_len(CHUNKS_PER_TASK).enumerate();
         let sums: Vec<f64> =
             chunks.map(|(chunk, out)| self.objective.evaluate(&self.scores, chunk * CHUNK, out)).collect();
         let loss = sums.iter().sum::<f64>() / self.total_weight;

@@ -6,9 +6,13 @@
 use serde::{Deserialize, Serialize};
 use tamiz_core::{Classification, most_likely, simd};
 
-use crate::evaluation::Trial;
+use crate::trial::Trial;
 
 const MAX_STEPS: usize = 100;
+
+/// A step that is a millionth of Newton's and still lowers the loss by no more than rounding ends the fit.
+const MAX_HALVINGS: usize = 20;
+const ROUNDING: f64 = 1e-14;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) struct Sigmoid {
@@ -84,9 +88,10 @@ fn regress(rows: &[[f64; 3]]) -> [f64; 2] {
             (aa, ab, bb) = (aa + curvature * x * x, ab + curvature * x, bb + curvature);
         }
         let step = [bb * ga - ab * gb, aa * gb - ab * ga].map(|part| part / (aa * bb - ab * ab));
-        let (before, lengths) = (loss(line), std::iter::successors(Some(1.0), |length| Some(length / 2.0)).take(20));
+        let (before, lengths) =
+            (loss(line), std::iter::successors(Some(1.0), |length| Some(length / 2.0)).take(MAX_HALVINGS));
         let mut tries = lengths.map(|length| [line[0] - length * step[0], line[1] - length * step[1]]);
-        let Some(better) = tries.find(|&next| loss(next) < before * (1.0 - 1e-14)) else { break };
+        let Some(better) = tries.find(|&next| loss(next) < before * (1.0 - ROUNDING)) else { break };
         line = better;
     }
     line

@@ -63,7 +63,7 @@ pub struct Answers<'a> {
     pub predicted: Targets<'a>,
     /// Each row's probabilities, row after row. It is empty for a regression, or if only labels are known.
     pub probabilities: &'a [f64],
-    /// Each row's weight, as a share of the heaviest.
+    /// Each row's weight, all scaled alike so that the heaviest is near 1.
     pub weights: &'a [f64],
 }
 
@@ -113,9 +113,8 @@ impl Score {
     }
 
     fn of_probabilities(self, answers: &Answers<'_>) -> Result<f64> {
-        let (Targets::Classes { classes, n_classes }, false) = (answers.truth, answers.probabilities.is_empty()) else {
-            return Err(self.unsuited("labels without probabilities"));
-        };
+        let (classes, n_classes) =
+            answers.ranked_classes().ok_or_else(|| self.unsuited("labels without probabilities"))?;
         let rows = || answers.probabilities.chunks_exact(n_classes).zip(classes.iter().map(|&class| class as usize));
         let area = match self {
             Self::RocAuc => Ranking::roc_auc,
@@ -144,11 +143,18 @@ impl Score {
 }
 
 impl Answers<'_> {
+    /// Each row's true class and the number of classes, if there are probabilities to rank them by.
+    fn ranked_classes(&self) -> Option<(&[u32], usize)> {
+        let Targets::Classes { classes, n_classes } = self.truth else { return None };
+        (!self.probabilities.is_empty()).then_some((classes, n_classes))
+    }
+
     /// The rows in order of their probability of `class`.
     pub(crate) fn ranking(&self, class: usize) -> Result<Ranking> {
-        let (Targets::Classes { classes, n_classes }, false) = (self.truth, self.probabilities.is_empty()) else {
-            return Err(Score::RocAuc.unsuited("labels without probabilities"));
-        };
+        let (classes, n_classes) = self.ranked_classes().ok_or_else(|| Error::Incompatible {
+            what: "labels without probabilities cannot be ranked".to_owned(),
+            remedy: "evaluate a model, or use `Evaluation::of_probabilities`",
+        })?;
         let scores = self.probabilities[class..].iter().step_by(n_classes);
         let rows = scores.zip(classes).zip(self.weights);
         Ranking::of_rows(rows.map(|((&score, &own), &weight)| (score, own as usize == class, weight)).collect())

@@ -83,7 +83,7 @@ impl Ranking {
     /// Points of false and true positive rate, from (0, 0) to (1, 1).
     #[doc(alias = "roc_curve")]
     pub fn roc(&self) -> Vec<(f64, f64)> {
-        let points = self.accepted().map(|(hits, misses)| (misses / self.negatives, hits / self.positives));
+        let points = self.accepted().map(|(hits, alarms)| (alarms / self.negatives, hits / self.positives));
         std::iter::once((0.0, 0.0)).chain(points).collect()
     }
 
@@ -95,7 +95,7 @@ impl Ranking {
     /// Points of recall and precision, from (0, 1).
     #[doc(alias = "precision_recall_curve")]
     pub fn precision_recall(&self) -> Vec<(f64, f64)> {
-        let points = self.accepted().map(|(hits, misses)| (hits / self.positives, hits / (hits + misses)));
+        let points = self.accepted().map(|(hits, alarms)| (hits / self.positives, hits / (hits + alarms)));
         std::iter::once((0.0, 1.0)).chain(points).collect()
     }
 

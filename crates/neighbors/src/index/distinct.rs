@@ -1,4 +1,4 @@
-//! Equal points merged, so that an index holds each place once.
+//! Equal points merged where they are many, so that an index holds each such place once.
 
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hasher};

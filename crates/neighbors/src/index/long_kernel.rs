@@ -12,6 +12,7 @@ use super::products::add_pair_products;
 /// Coordinates are within this many steps of 0, so that a lane can add the squared gaps of [`STEPS`] vectors.
 pub(super) const LARGEST: f64 = 4095.0;
 const STEPS: usize = 16;
+const _: () = assert!(2.0 * STEPS as f64 * (2.0 * LARGEST) * (2.0 * LARGEST) <= i32::MAX as f64);
 
 /// The points and the most queries whose sums are in registers together.
 const POINTS: usize = 4;

@@ -89,7 +89,7 @@ pub(crate) enum Built {
     Plain,
 }
 
-/// Each distinct point once, in rough coordinates.
+/// The points in rough coordinates, with equal ones merged if they are many.
 #[derive(Debug)]
 pub(crate) struct Framed {
     frame: Frame,
@@ -197,7 +197,9 @@ impl Built {
     /// Fills the candidates of each probe, whose point is set.
     pub(crate) fn search(&self, exact: Exact<'_>, goal: Goal, probes: &mut [Probe], scratch: &mut Scratch) {
         probes.iter_mut().for_each(|probe| probe.found.restart(goal));
+        // With room from the start, a first astray query allocates nothing.
         scratch.astray.clear();
+        scratch.astray.reserve(probes.len());
         match self {
             Self::Framed(framed) => framed.search(exact, probes, scratch),
             Self::Long(scan) => scan.search(exact, probes, &mut scratch.long, &mut scratch.astray),

@@ -44,7 +44,11 @@ impl Block {
         BLOCK.with_borrow_mut(|block| {
             block.keys.fill_with_row(&grove.format, cells);
             match (&grove.packed.votes[..], &block.keys) {
-                ([votes], keys) if lone_leaf(&grove.packed, keys).is_some_and(|leaf| votes.add(leaf, sums)) => {}
+                ([votes], keys) => {
+                    if !lone_leaf(&grove.packed, keys).is_some_and(|leaf| votes.add(leaf, sums)) {
+                        grove.add_plain_votes(&grove.trees[0], |column| cells[column], sums);
+                    }
+                }
                 _ => block.add(grove, Rows { cell: |_, column| cells[column], width: sums.len(), sums }, purpose),
             }
         });

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use tamiz_core::{MAX_STORED_TARGET, MAX_STORED_WEIGHT};
+
 use crate::{Criterion, Voting};
 
 /// The total weight of one class in a node. Without weights, it is the count of rows, bootstrap copies included.
@@ -139,9 +141,7 @@ impl Leaves {
 
     /// Whether every leaf names only classes below `n_outputs`, and no sum over the tree or a forest can overflow.
     pub(crate) fn are_valid(&self, n_outputs: usize) -> bool {
-        const LARGEST_WEIGHT: f64 = 1e295;
-        const LARGEST_TARGET: f64 = 2e300;
-        let is_weight = |weight: f64| weight > 0.0 && weight <= LARGEST_WEIGHT;
+        let is_weight = |weight: f64| weight > 0.0 && weight <= MAX_STORED_WEIGHT;
         (0..self.len()).all(|leaf| match self.get(leaf) {
             Contents::Classes(classes) => {
                 classes.is_sorted_by(|a, b| a.class < b.class)
@@ -150,8 +150,8 @@ impl Leaves {
             Contents::Values(Moments { weight, mean, deviation }) => {
                 n_outputs == 1
                     && is_weight(weight)
-                    && mean.abs() <= LARGEST_TARGET
-                    && (0.0..=LARGEST_TARGET).contains(&deviation)
+                    && mean.abs() <= MAX_STORED_TARGET
+                    && (0.0..=MAX_STORED_TARGET).contains(&deviation)
             }
         })
     }

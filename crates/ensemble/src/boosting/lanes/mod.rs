@@ -18,6 +18,10 @@ use super::model::leaf_value;
 
 const LANES: usize = 64;
 
+/// A block costs about as much as this many single rows, through bands or by walking.
+const ROWS_BY_BANDS: usize = 16;
+const ROWS_BY_WALKS: usize = 2;
+
 /// A byte in each lane.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
@@ -78,7 +82,7 @@ impl LaneTrees {
 
     /// Up to this many rows are quicker one by one than as a block.
     pub(super) fn few_rows(&self) -> usize {
-        if self.bands.is_some() { 24 } else { 2 }
+        if self.bands.is_some() { ROWS_BY_BANDS } else { ROWS_BY_WALKS }
     }
 
     /// Whether some rows take long enough to wake another thread for, which is about 80 µs.
