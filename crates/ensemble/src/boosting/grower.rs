@@ -169,7 +169,7 @@ impl Grower {
         let (from, to) = if leaf.depth.is_multiple_of(2) { (even, odd) } else { (odd, even) };
         let mut divide = |bytes: &[u8], goes_left: &[bool; 256]| {
             let (rows, out) = (&from[leaf.rows.clone()], &mut to[leaf.rows.clone()]);
-            partition(rows, Sides { bytes, goes_left }, task.n_parts > 1, &mut self.goes_left, out)
+            partition(rows, Sides { bytes, goes_left }, task.n_parts, &mut self.goes_left, out)
         };
         let mut goes_left = [feature.implied.is_some_and(|bin| by_bin[bin]); 256];
         match &feature.source {

@@ -1,12 +1,14 @@
 //! Dividing a leaf's rows between its children, in order.
 
-use fearless_simd::{Simd, SimdBase, SimdMask, dispatch};
+use fearless_simd::{Simd, SimdBase, SimdMask, dispatch, u8x64};
 use rayon::prelude::*;
 use tamiz_core::simd;
 
-/// Marking this many rows takes a few times as long as handing a task over. Dealing them out is four times as quick.
+/// Marking this many rows takes a few times as long as handing a task over.
 const ROWS_PER_TASK: usize = 1 << 11;
-const DEALT_PER_TASK: usize = 4;
+
+/// Marking is the slower pass, so it is cut this much finer.
+const MARKED_PER_DEALT: usize = 4;
 
 const ROWS_PER_WORD: usize = u64::BITS as usize;
 
@@ -17,12 +19,16 @@ pub(super) struct Sides<'a> {
     pub(super) goes_left: &'a [bool; 256],
 }
 
-/// Writes the `rows` that go left into `out` and then the others, in several tasks if it is `shared`. Returns how many go left.
-pub(super) fn partition(rows: &[u32], sides: Sides<'_>, shared: bool, bits: &mut Vec<u64>, out: &mut [u32]) -> usize {
-    let part = if shared { ROWS_PER_TASK } else { rows.len().next_multiple_of(ROWS_PER_TASK) };
+/// Writes the `rows` that go left into `out` and then the others, in about `n_parts` tasks. Returns how many go left.
+pub(super) fn partition(rows: &[u32], sides: Sides<'_>, n_parts: usize, bits: &mut Vec<u64>, out: &mut [u32]) -> usize {
+    let n_parts = if n_parts > 1 { n_parts * MARKED_PER_DEALT } else { 1 };
+    let part = rows.len().div_ceil(n_parts).next_multiple_of(ROWS_PER_TASK);
     bits.resize(rows.len().div_ceil(ROWS_PER_WORD), 0);
     let parts = rows.par_chunks(part).zip(bits.par_chunks_mut(part / ROWS_PER_WORD));
-    let counts: Vec<usize> = parts.with_max_len(1).map(|(rows, bits)| mark(rows, sides, bits)).collect();
+    let counts: Vec<usize> = parts
+        .with_max_len(1)
+        .map(|(rows, bits)| dispatch!(simd::level(), simd => mark(simd, rows, sides, bits)))
+        .collect();
 
     let n_left = counts.iter().sum();
     let (mut left, mut right) = out.split_at_mut(n_left);
@@ -30,20 +36,30 @@ pub(super) fn partition(rows: &[u32], sides: Sides<'_>, shared: bool, bits: &mut
         Some([left.split_off_mut(..n_left)?, right.split_off_mut(..rows.len() - n_left)?])
     });
     let parts = places.collect::<Vec<_>>().into_par_iter().zip(rows.par_chunks(part));
-    parts.zip(bits.par_chunks(part / ROWS_PER_WORD)).with_max_len(DEALT_PER_TASK).for_each(|((places, rows), bits)| {
-        dispatch!(simd::level(), simd => deal(simd, rows, bits, places));
-    });
+    parts.zip(bits.par_chunks(part / ROWS_PER_WORD)).with_max_len(MARKED_PER_DEALT).for_each(
+        |((places, rows), bits)| {
+            dispatch!(simd::level(), simd => deal(simd, rows, bits, places));
+        },
+    );
     n_left
 }
 
 /// Sets a bit for each row that goes left, and counts them.
-fn mark(rows: &[u32], Sides { bytes, goes_left }: Sides<'_>, bits: &mut [u64]) -> usize {
-    let add = |word: u64, &row: &u32| 2 * word + u64::from(goes_left[usize::from(bytes[row as usize])]);
-    let (whole, rest) = rows.as_chunks::<ROWS_PER_WORD>();
-    for (rows, word) in whole.iter().zip(&mut *bits) {
-        *word = rows.as_chunks::<8>().0.iter().rfold(0, |word, rows| word << 8 | rows.iter().rfold(0, add));
+#[inline(always)]
+fn mark<S: Simd>(simd: S, rows: &[u32], Sides { bytes, goes_left }: Sides<'_>, bits: &mut [u64]) -> usize {
+    // Flags are stored some words ahead of being read as vectors, which would otherwise wait for them.
+    let (mut flags, flag) = ([0; 8 * ROWS_PER_WORD], |row: u32| u8::from(goes_left[usize::from(bytes[row as usize])]));
+    for (rows, bits) in rows.chunks(flags.len()).zip(bits.chunks_mut(flags.len() / ROWS_PER_WORD)) {
+        let (whole, rest) = rows.as_chunks::<8>();
+        for (flags, rows) in flags.as_chunks_mut::<8>().0.iter_mut().zip(whole) {
+            flags.iter_mut().zip(rows).for_each(|(own, &row)| *own = flag(row));
+        }
+        flags[whole.len() * 8..].iter_mut().zip(rest).for_each(|(own, &row)| *own = flag(row));
+        flags[rows.len()..].fill(0);
+        for (word, flags) in bits.iter_mut().zip(flags.as_chunks().0) {
+            *word = u8x64::load_array_ref(simd, flags).simd_gt(0).to_bitmask();
+        }
     }
-    bits[whole.len()..].fill(rest.iter().rfold(0, add));
     bits.iter().map(|word| word.count_ones() as usize).sum()
 }
 
