@@ -12,6 +12,9 @@ const BLOCK_BYTES: usize = 384 << 10;
 const BLOCK_PER_TREE: usize = 16;
 const MAX_BLOCK_BYTES: usize = 32 << 20;
 
+/// Making this many keys takes about as long as one walk.
+const KEYS_PER_WALK: usize = 24;
+
 impl Grove {
     /// [`add_row`](Self::add_row) for each row, in parallel, with `width` sums for each.
     ///
@@ -44,7 +47,7 @@ impl Grove {
     }
 
     fn is_shared(&self, x: &Features<'_>) -> bool {
-        x.n_rows() * self.trees.len() >= WALKS_FOR_THREADS
+        x.n_rows() * (self.trees.len() + self.format.columns.count() / KEYS_PER_WALK) >= WALKS_FOR_THREADS
     }
 
     fn block_rows(&self, x: &Features<'_>, width: usize) -> usize {

@@ -1,15 +1,18 @@
 //! One row, or a block of rows, through all trees.
 
 use std::cell::RefCell;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::Grove;
 use super::keys::KeyBlock;
 use super::walk::{LANES, Walker, lone_leaf};
 
-/// Between two looks at which rows' classes are beyond doubt, there are at least this many trees, and this many walks.
+/// Between two looks at which rows' classes are beyond doubt, there are at least this many trees.
 const TREES_PER_LOOK: usize = 6;
-const WALKS_PER_LOOK: usize = 16;
+
+/// Covers the rounding of adding one vote, which is at most 1.
+const ROUNDING: f64 = 1e-6;
 
 /// What the sums are for.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,9 +72,25 @@ impl Block {
             if stage.end == n_trees {
                 break;
             }
-            keep_if(&mut self.open, |row| is_in_doubt(&rows.sums[row * width..][..width], stage.end, n_trees));
-            stage = stage.end..n_trees.min(stage.end + TREES_PER_LOOK.max(WALKS_PER_LOOK / self.open.len().max(1)));
+            stage = stage.end..n_trees.min(stage.end + self.close_decided(rows.sums, width, stage.end, n_trees));
         }
+    }
+
+    /// Drops the rows whose class the trees after the first `n_done` could not change. Returns how many trees to take
+    /// before the next look: enough to decide another row, if its lead grows as it has so far.
+    fn close_decided(&mut self, sums: &[f64], width: usize, n_done: usize, n_trees: usize) -> usize {
+        let (n_left, mut widest, mut n_kept) = ((n_trees - n_done) as f64, 0.0, 0);
+        // This is `retain`, without a branch to guess.
+        for at in 0..self.open.len() {
+            let lead = lead(&sums[self.open[at] as usize * width..][..width]);
+            let is_in_doubt = lead <= n_left + ROUNDING * n_trees as f64;
+            widest = select_unpredictable(is_in_doubt & (lead > widest), lead, widest);
+            self.open[n_kept] = self.open[at];
+            n_kept += usize::from(is_in_doubt);
+        }
+        self.open.truncate(n_kept);
+        let n_needed = (n_left - widest) / (1.0 + widest / n_done as f64);
+        TREES_PER_LOOK + n_needed as usize
     }
 
     /// If the sums have room for several sets of outputs, the trees take turns.
@@ -101,25 +120,13 @@ impl Block {
     }
 }
 
-/// Whether the trees after the first `n_done` could still change which of one row's `sums` is highest.
+/// How far the highest of `sums` is above the next.
 #[inline]
-fn is_in_doubt(sums: &[f64], n_done: usize, n_trees: usize) -> bool {
-    /// Covers the rounding of adding one vote, which is at most 1.
-    const ROUNDING: f64 = 1e-6;
+fn lead(sums: &[f64]) -> f64 {
     let (mut highest, mut next) = (0.0, 0.0);
     for &sum in sums {
         let (lower, higher) = (if sum < highest { sum } else { highest }, if sum > highest { sum } else { highest });
         (highest, next) = (higher, if lower > next { lower } else { next });
     }
-    highest - next <= (n_trees - n_done) as f64 + ROUNDING * n_trees as f64
-}
-
-/// `retain`, without a branch to guess.
-fn keep_if(rows: &mut Vec<u32>, wanted: impl Fn(usize) -> bool) {
-    let mut n_kept = 0;
-    for at in 0..rows.len() {
-        rows[n_kept] = rows[at];
-        n_kept += usize::from(wanted(rows[at] as usize));
-    }
-    rows.truncate(n_kept);
+    highest - next
 }
