@@ -100,11 +100,10 @@ pub(crate) fn name_of(value: impl clap::ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
 }
 
-/// What holds each library to AVX2.
-const AVX2: [(&str, &str); 6] = [
+/// What holds each library to AVX2. oneDAL has no such variable, and goes past AVX2 only on Intel's CPUs.
+const AVX2: [(&str, &str); 5] = [
     ("TAMIZ_SIMD", "avx2"),
     ("MKL_ENABLE_INSTRUCTIONS", "AVX2"),
-    ("ONEDAL_ENABLE_INSTRUCTIONS", "AVX2"),
     ("OPENBLAS_CORETYPE", "Haswell"),
     ("FAISS_OPT_LEVEL", "avx2"),
     ("NPY_DISABLE_CPU_FEATURES", "X86_V4"),

@@ -32,7 +32,7 @@ struct Options {
     #[arg(long, value_enum, default_value_t)]
     variant: Variant,
 
-    /// Hold everyone to AVX2
+    /// Hold everyone to AVX2, apart from oneDAL on an Intel CPU
     #[arg(long)]
     avx2: bool,
 
