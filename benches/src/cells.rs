@@ -11,7 +11,7 @@ use tamiz::text::significant;
 use crate::Stage;
 use crate::arrays::Arrays;
 use crate::contest::{Event, Family, Measures, Outcome, STOPPED, Variant};
-use crate::report::{Time, raced};
+use crate::report::{Time, fastest};
 
 /// Each family with its cells. A cell is a dataset, and then any variant, `1-thread` or `avx2`.
 const CELLS: [(&str, &str); 11] = [
@@ -101,15 +101,14 @@ fn print_row(
     ratios: &mut Ratios,
 ) -> Result<()> {
     let ours = results[0].1.as_ref().map_err(|reason| anyhow!("{family} {cell} {reason}"))?;
-    let fastest = |time: Time| raced(results).min_by(|a, b| time(a.1).total_cmp(&time(b.1)));
-    let ratio = |time: Time| fastest(time).map(|(_, peer)| time(peer) / time(ours));
+    let ratio = |time: Time| fastest(results, time).map(|(_, peer)| time(peer) / time(ours));
     let shown = |time: Time, unit: f64| {
         [significant(time(ours) * unit, 3), ratio(time).map_or(String::new(), |ratio| significant(ratio, 2))]
     };
     let (mut columns, mut rivals) = (vec![format!("{family} {cell}")], Vec::new());
     for &(name, time) in times(family) {
         columns.extend(shown(time, 1e3));
-        rivals.extend(fastest(time));
+        rivals.extend(fastest(results, time));
         ratios.entry(format!("{family} {name}")).or_default().extend(ratio(time).map(|ratio| (cell.to_owned(), ratio)));
     }
     columns.resize(5, String::new());

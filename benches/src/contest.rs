@@ -128,6 +128,14 @@ pub(crate) struct Measures {
     pub(crate) log_loss: Option<f64>,
 }
 
+impl Measures {
+    pub(crate) fn keep_fastest(&mut self, other: &Self) {
+        self.fit = self.fit.min(other.fit);
+        self.predict = self.predict.min(other.predict);
+        self.one_row = self.one_row.min(other.one_row);
+    }
+}
+
 /// The measures, or why there are none.
 pub(crate) type Outcome = Result<Measures, String>;
 

@@ -98,6 +98,9 @@ fn main() -> Result<()> {
 /// A peer may take this many times as long as tamiz, besides `--limit`.
 const PATIENCE: f64 = 5.0;
 
+/// A shared machine has slow spells of seconds, which can cover every run of a job that is shorter than this.
+const SHORT_SECONDS: f64 = 1.0;
+
 /// The datasets and the rules of one run.
 struct Stage<'a> {
     sources: Vec<sources::Source>,
@@ -106,13 +109,29 @@ struct Stage<'a> {
 
 impl Stage<'_> {
     /// Each entrant's result, with ours first. The peers that are `left_out` join those of `--without`.
+    ///
+    /// A short job has a second heat, for us and the peers that lead.
     fn race(&self, event: Event, arrays: &Arrays, left_out: &[String]) -> Result<Vec<(&'static str, Outcome)>> {
         let without = [&self.options.without[..], left_out].concat();
         let peers = if self.options.peers { peers::install(event, &without)? } else { Vec::new() };
-        let ours = Entrant::own(event)?.run(event, arrays, None)?;
+        let own = Entrant::own(event)?;
+        let ours = own.run(event, arrays, None)?;
         let own_seconds = ours.as_ref().map_or(0.0, |own| own.fit + own.predict);
         let limit = Duration::from_secs(self.options.limit) + Duration::from_secs_f64(PATIENCE * own_seconds);
-        let results = peers.iter().map(|peer| Ok((peer.name, peer.run(event, arrays, Some(limit))?)));
-        std::iter::once(Ok((own::NAME, ours))).chain(results).collect()
+        let mut results = vec![(own.name, ours)];
+        for peer in &peers {
+            results.push((peer.name, peer.run(event, arrays, Some(limit))?));
+        }
+
+        let leaders = report::leaders(&results);
+        if own_seconds < SHORT_SECONDS && !leaders.is_empty() {
+            let heat = std::iter::once(&own).chain(&peers).zip(&mut results);
+            for (entrant, (_, first)) in heat.filter(|(_, (name, _))| *name == own.name || leaders.contains(name)) {
+                if let (Ok(first), Ok(second)) = (first, entrant.run(event, arrays, None)?) {
+                    first.keep_fastest(&second);
+                }
+            }
+        }
+        Ok(results)
     }
 }

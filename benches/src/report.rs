@@ -65,10 +65,8 @@ impl Report {
                 Err(reason) => print_row([data, name, &printable(reason), "", "", "", "", "", ""]),
             }
         }
-        let peers: Vec<&Measures> = raced(results).map(|(_, measures)| measures).collect();
-        if let (Ok(ours), false) = (&results[0].1, peers.is_empty()) {
-            let ratios =
-                TIMES.map(|(_, time)| peers.iter().map(|peer| time(peer)).fold(f64::INFINITY, f64::min) / time(ours));
+        if let (Ok(ours), Some(_)) = (&results[0].1, raced(results).next()) {
+            let ratios = TIMES.map(|(_, time)| fastest(results, time).map_or(0.0, |(_, peer)| time(peer) / time(ours)));
             let [fit, predict, one_row, both] = ratios.map(|ratio| format!("**{ratio:.1}x**"));
             print_row(["", &format!("ratio; sum {both}"), &fit, &predict, &one_row, "", "", "", ""]);
             self.ratios.push(ratios);
@@ -89,11 +87,20 @@ impl Report {
 }
 
 /// The peers that finished. CatBoost's trees have another shape, so it is listed but not raced.
-pub(crate) fn raced<'a>(results: &'a [(&'a str, Outcome)]) -> impl Iterator<Item = (&'a str, &'a Measures)> + Clone {
+fn raced<'a, 'n>(results: &'a [(&'n str, Outcome)]) -> impl Iterator<Item = (&'n str, &'a Measures)> {
     results[1..]
         .iter()
         .filter(|(name, _)| *name != "CatBoost")
         .filter_map(|(name, own)| Some((*name, own.as_ref().ok()?)))
+}
+
+pub(crate) fn fastest<'a, 'n>(results: &'a [(&'n str, Outcome)], time: Time) -> Option<(&'n str, &'a Measures)> {
+    raced(results).min_by(|a, b| time(a.1).total_cmp(&time(b.1)))
+}
+
+/// The peers that are the fastest at something.
+pub(crate) fn leaders<'n>(results: &[(&'n str, Outcome)]) -> Vec<&'n str> {
+    TIMES.iter().filter_map(|&(_, time)| Some(fastest(results, time)?.0)).collect()
 }
 
 fn print_row([data, entrant, measures @ ..]: [&str; 9]) {
