@@ -44,6 +44,8 @@ pub(super) struct Queries {
     errors: Vec<f64>,
     squares: Vec<i32>,
     limits: Vec<i32>,
+    /// Those that are not astray.
+    staying: Vec<usize>,
     buffers: Buffers,
     scores: Vec<Words>,
     shortlist: Shortlist,
@@ -86,7 +88,7 @@ impl ByteScan {
         astray: &mut Vec<usize>,
     ) {
         self.encode(probes, queries);
-        let Queries { words, errors, squares, limits, scores, shortlist, .. } = queries;
+        let Queries { words, errors, squares, limits, staying, scores, shortlist, .. } = queries;
         let limit_of = |probe: &Probe, query: usize| {
             let steps = probe.reach(exact, &frame.gauge) * f64::from(self.grid.steps_per_unit);
             let allowed = self.grid.geometry.score(steps + errors[query] + self.error);
@@ -125,8 +127,18 @@ impl ByteScan {
                 limits[query] = begin(&mut probes[query], query, &mut scores[..n_kept], usize::MAX).unwrap_or(i32::MIN);
             }
         }
-        let mut on_hit = |query: usize, point: usize| measure(&mut probes[query], query, n_kept * PANEL + point);
-        kernel::score(&self.panels(n_kept..n_panels), words, Sink::Hits(limits, &mut on_hit));
+        staying.clear();
+        staying.extend((0..probes.len()).filter(|query| astray.binary_search(query).is_err()));
+        for (at, &query) in staying.iter().enumerate() {
+            words.copy_within(query * n_words..(query + 1) * n_words, at * n_words);
+            limits[at] = limits[query];
+        }
+        let mut on_hit = |at: usize, point| measure(&mut probes[staying[at]], staying[at], n_kept * PANEL + point);
+        kernel::score(
+            &self.panels(n_kept..n_panels),
+            &words[..staying.len() * n_words],
+            Sink::Hits(limits, &mut on_hit),
+        );
     }
 
     fn encode(&self, probes: &[Probe], Queries { words, errors, squares, buffers, .. }: &mut Queries) {
@@ -135,7 +147,7 @@ impl ByteScan {
         squares.clear();
         dispatch!(simd::level(), _ => for probe in probes {
             let (error, length) = self.grid.encode(&probe.rough, buffers);
-            let (own_words, offset) = kernel::query_words(self.grid.geometry, buffers.bytes.as_chunks().0);
+            let (own_words, offset) = kernel::query_words(self.grid.geometry, self.grid.middle(), buffers.bytes.as_chunks().0);
             words.extend(own_words);
             errors.push(error);
             squares.push(length + offset);

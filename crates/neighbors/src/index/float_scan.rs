@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Simd, SimdBase, dispatch, i32x16};
+use fearless_simd::{Simd, SimdBase, dispatch};
 use tamiz_core::{Float, simd};
 
 use super::gauge::{Gauge, Geometry, clamped};
@@ -105,27 +105,28 @@ impl FloatScan {
     }
 }
 
-/// The side of the squares that are transposed in registers.
+/// The largest side of the squares that are transposed in registers.
 const SQUARE: usize = 16;
 
 /// Writes lane `i` of the 64 `rows` into `out[i * stride]`, for as many lanes as `out` has room for.
 #[inline(always)]
 fn transpose<S: Simd>(simd: S, rows: &[Words], out: &mut [Words], stride: usize) {
-    for (first_lane, out) in (0..PANEL).step_by(SQUARE).zip(out.chunks_mut(SQUARE * stride)) {
-        for (first_row, rows) in (0..PANEL).step_by(SQUARE).zip(rows.as_chunks::<SQUARE>().0) {
-            let mut square = [i32x16::splat(simd, 0); SQUARE];
+    let side = S::i32s::LEN;
+    for (first_lane, out) in (0..PANEL).step_by(side).zip(out.chunks_mut(side * stride)) {
+        for (first_row, rows) in (0..PANEL).step_by(side).zip(rows.chunks_exact(side)) {
+            let mut square = [S::i32s::splat(simd, 0); SQUARE];
             for (vector, row) in square.iter_mut().zip(rows) {
-                *vector = i32x16::from_slice(simd, &row.0[first_lane..][..SQUARE]);
+                *vector = S::i32s::from_slice(simd, &row.0[first_lane..][..side]);
             }
-            for _ in 0..SQUARE.ilog2() {
+            for _ in 0..side.ilog2() {
                 let before = square;
-                for at in 0..SQUARE / 2 {
-                    let (low, high) = (before[at], before[at + SQUARE / 2]);
+                for at in 0..side / 2 {
+                    let (low, high) = (before[at], before[at + side / 2]);
                     (square[2 * at], square[2 * at + 1]) = (low.zip_low(high), low.zip_high(high));
                 }
             }
-            for (lane, vector) in square.iter().enumerate() {
-                vector.store_slice(&mut out[lane * stride].0[first_row..][..SQUARE]);
+            for (lane, vector) in square[..side].iter().enumerate() {
+                vector.store_slice(&mut out[lane * stride].0[first_row..][..side]);
             }
         }
     }

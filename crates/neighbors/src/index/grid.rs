@@ -3,6 +3,7 @@
 use super::Exact;
 use super::frame::{Frame, SAMPLE, sample};
 use super::gauge::{Geometry, at_most};
+use super::products::largest_factor;
 
 /// The share of the sample's cells that may fall outside the bytes' range. Clamping a few makes the steps much finer.
 const CLAMPED_SHARE: f64 = 0.002;
@@ -16,6 +17,7 @@ pub(super) struct Grid {
     pub(super) geometry: Geometry,
     origins: Vec<f32>,
     pub(super) steps_per_unit: f32,
+    largest: u8,
 }
 
 #[derive(Debug, Default)]
@@ -42,22 +44,31 @@ impl Grid {
         });
         let ranges: Vec<(f32, f32)> = ranges.collect();
         let widest = ranges.iter().map(|(low, high)| high - low).fold(0.0, f32::max);
-        let mut steps_per_unit = if widest > 1e-20 { 255.0 / widest } else { 1.0 };
+        let geometry = frame.gauge.geometry;
+        let largest = if geometry == Geometry::Squares { largest_factor() } else { u8::MAX };
+        let mut steps_per_unit = if widest > 1e-20 { f32::from(largest) / widest } else { 1.0 };
 
         // Whole numbers, such as pixels and counts, have no rounding error if each is a whole number of steps.
         let steps_per_one = (f64::from(steps_per_unit) * frame.gauge.unit).floor();
         if steps_per_one >= 1.0 && rough.iter().all(|&cell| (f64::from(cell) / frame.gauge.unit).fract() == 0.0) {
             steps_per_unit = (steps_per_one / frame.gauge.unit) as f32;
         }
-        let origin = |&(low, high): &(f32, f32)| (low.midpoint(high) * steps_per_unit - 127.5).round() / steps_per_unit;
-        Self { geometry: frame.gauge.geometry, origins: ranges.iter().map(origin).collect(), steps_per_unit }
+        let origin = |&(low, high): &(f32, f32)| {
+            (low.midpoint(high) * steps_per_unit - f32::from(largest) / 2.0).round() / steps_per_unit
+        };
+        Self { geometry, origins: ranges.iter().map(origin).collect(), steps_per_unit, largest }
+    }
+
+    /// Every byte less this is a signed one.
+    pub(super) fn middle(&self) -> u8 {
+        self.largest.div_ceil(2)
     }
 
     pub(super) fn n_words(&self) -> usize {
         self.origins.len().div_ceil(4)
     }
 
-    /// Fills `bytes`, padded with zeros to whole words. Returns the rounding error, and the squared length about 128.
+    /// Fills `bytes`, padded with zeros to whole words. Returns the rounding error, and the squared length about the middle.
     #[inline(always)]
     pub(super) fn encode(&self, rough: &[f32], Buffers { bytes, misses }: &mut Buffers) -> (f64, i32) {
         /// Adding this rounds to a whole number, and leaves that number in the low bits.
@@ -66,10 +77,10 @@ impl Grid {
         bytes[rough.len()..].fill(0);
         misses.resize(rough.len(), 0.0);
         for ((byte, miss), (cell, origin)) in bytes.iter_mut().zip(&mut *misses).zip(rough.iter().zip(&self.origins)) {
-            let steps = at_most(-at_most((origin - cell) * self.steps_per_unit, 0.0), 255.0);
+            let steps = at_most(-at_most((origin - cell) * self.steps_per_unit, 0.0), self.largest.into());
             (*byte, *miss) = ((steps + ROUNDER).to_bits() as u8, (steps + ROUNDER) - ROUNDER - steps);
         }
-        let squares = bytes.iter().map(|&byte| (i32::from(byte) - 128).pow(2)).sum();
+        let squares = bytes.iter().map(|&byte| (i32::from(byte) - i32::from(self.middle())).pow(2)).sum();
         (self.geometry.norm().length(misses) + ERROR_ROUNDING * rough.len() as f64, squares)
     }
 }

@@ -58,19 +58,20 @@ pub(super) enum Sink<'a> {
     Hits(&'a mut [i32], OnHit<'a>),
 }
 
-/// What a point's sum starts from, given its squared length about 128. Rounding favours a hit.
+/// What a point's sum starts from, given its squared length about the middle byte. Rounding favours a hit.
 pub(super) fn start(geometry: Geometry, squares: i32) -> i32 {
     if geometry == Geometry::Squares { -(squares / 2) } else { 0 }
 }
 
 /// A query's words, and what to add to its squared length to get its term.
 ///
-/// The dot product takes the query's bytes as signed, about 128, and the points' as they are. That adds 128 times the
-/// sum of the query's, which the term takes back.
-pub(super) fn query_words(geometry: Geometry, words: &[[u8; 4]]) -> (impl Iterator<Item = i32>, i32) {
-    let flip = if geometry == Geometry::Squares { 0x8080_8080u32.cast_signed() } else { 0 };
-    let sum: i32 = words.as_flattened().iter().map(|&byte| i32::from(byte) - 128).sum();
-    (words.iter().map(move |&bytes| i32::from_le_bytes(bytes) ^ flip), 256 * sum)
+/// The dot product takes the query's bytes as signed, about the `middle`, and the points' as they are. That adds the
+/// middle times the sum of the query's, which the term takes back.
+pub(super) fn query_words(geometry: Geometry, middle: u8, words: &[[u8; 4]]) -> (impl Iterator<Item = i32>, i32) {
+    let shift = if geometry == Geometry::Squares { middle } else { 0 };
+    let sum: i32 = words.as_flattened().iter().map(|&byte| i32::from(byte) - i32::from(middle)).sum();
+    let words = words.iter().map(move |bytes| i32::from_le_bytes(bytes.map(|byte| byte.wrapping_sub(shift))));
+    (words, 2 * i32::from(middle) * sum)
 }
 
 /// The least score of a pair whose distance in bytes, squared if need be, is at most `allowed`.
