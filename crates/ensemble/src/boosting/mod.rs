@@ -6,7 +6,7 @@
 //! | `edges`, `columns` | each column as at most 256 bins |
 //! | `bundles`, `lists`, `binned` | those packed for histograms |
 //! | `loss`, `scale` | gradients, hessians and leaf values, and the first two in fixed point |
-//! | `histogram`, `split` | a leaf's sums in each bin, and its best split |
+//! | `histogram`, `split`, `scan` | a leaf's sums in each bin, and its best split |
 //! | `partition`, `grower` | dividing a leaf, and one tree, leaf by leaf |
 //! | `slopes`, `round` | one tree's gradients and leaf values |
 //! | `scored`, `fit` | the rows with their scores, the rounds, and early stopping |
@@ -27,6 +27,7 @@ mod model;
 mod partition;
 mod round;
 mod scale;
+mod scan;
 mod scored;
 mod slopes;
 mod split;

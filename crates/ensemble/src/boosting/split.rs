@@ -3,13 +3,14 @@
 //! A side with gradient `G` and hessian `H` takes the step `v = -G / (H + l2)`, capped, and so lowers the loss by half of
 //! `-2 G v - (H + l2) v²`. A split's gain is that of its sides less that of the leaf.
 
-use fearless_simd::{Bytes, Simd, SimdBase, SimdMask, SimdSplit, dispatch, f64x8, i64x8, u64x8};
+use fearless_simd::{Simd, dispatch};
 use tamiz_core::simd;
 use tamiz_tree::Side;
 
 use super::binned::{Feature, Group};
 use super::edges::Edges;
-use super::histogram::{Histogram, Sums, four};
+use super::histogram::{Histogram, Sums};
+use super::scan::{CUTS, Cut};
 
 /// A level needs this many rows in the leaf to be placed by its own gradient. The rarer ones move together.
 const ROWS_TO_STAND_ALONE: i64 = 10;
@@ -58,17 +59,6 @@ impl Candidate<'_> {
     }
 }
 
-/// Cuts are scored this many at a time, so a list of bins is followed by up to this many that are not used.
-pub(super) const CUTS: usize = 8;
-
-/// The best of some cuts.
-#[derive(Clone, Copy)]
-struct Cut {
-    score: f64,
-    place: usize,
-    left: Sums,
-}
-
 impl Judge {
     #[inline(always)]
     pub(super) fn rows(self, sums: Sums) -> i64 {
@@ -81,7 +71,7 @@ impl Judge {
     }
 
     #[inline(always)]
-    fn score(self, sums: Sums) -> f64 {
+    pub(super) fn score(self, sums: Sums) -> f64 {
         let (pull, weight) = ((sums.0[0] as f64).abs(), self.hessian(sums) + self.l2);
         let step = if pull / weight < self.cap { pull / weight } else { self.cap };
         step * (2.0 * pull - weight * step)
@@ -149,49 +139,6 @@ impl Judge {
         (self.rows(elsewhere) >= self.min_rows).then(|| if is_lowest { total - elsewhere } else { Sums::default() })
     }
 
-    /// The best cut after one of the first `n_cuts` bins, if it beats `to_beat`. `start` is left of them all.
-    #[inline(always)]
-    fn best_cut<S: Simd>(
-        self,
-        simd: S,
-        bins: &[Sums],
-        n_cuts: usize,
-        [start, total]: [Sums; 2],
-        to_beat: f64,
-    ) -> Option<Cut> {
-        let (mut before, mut best) = (four(simd, &[start; 4]), Cut { score: to_beat, place: usize::MAX, left: start });
-        for (first, bins) in (0..).step_by(CUTS).zip(bins[..n_cuts.next_multiple_of(CUTS)].as_chunks::<CUTS>().0) {
-            let halves = bins.as_chunks::<4>().0;
-            let (low, high) =
-                (running_sums(simd, &halves[0], &mut before), running_sums(simd, &halves[1], &mut before));
-            let (gradients, packed) = (low.unzip_low(high), low.unzip_high(high));
-            let n_left = packed & ((1 << self.count_bits) - 1);
-            let leaves_enough = n_left.simd_le(self.rows(total) - self.min_rows).to_bitmask();
-            let is_allowed = leaves_enough & n_left.simd_ge(self.min_rows).to_bitmask();
-            let mut hopeful = is_allowed & self.could_beat(gradients, packed, total, best.score);
-            while hopeful != 0 {
-                let lane = hopeful.trailing_zeros() as usize % CUTS;
-                let left = Sums([gradients[lane], packed[lane]]);
-                let cut = Cut { score: self.score(left) + self.score(total - left), place: first + lane, left };
-                best = std::hint::select_unpredictable((cut.place < n_cuts) & (cut.score > best.score), cut, best);
-                hopeful &= hopeful - 1;
-            }
-        }
-        (best.place < n_cuts).then_some(best)
-    }
-
-    /// A bit for each cut whose score without the cap, which is no lower, is above `to_beat`. Few are.
-    #[inline(always)]
-    fn could_beat<S: Simd>(self, gradients: i64x8<S>, packed: i64x8<S>, total: Sums, to_beat: f64) -> u64 {
-        let (left, hessians) =
-            (to_floats(gradients), to_floats((packed.bitcast::<u64x8<S>>() >> self.count_bits).bitcast()));
-        let (right, left_weight, right_weight) =
-            (total.0[0] as f64 - left, hessians + self.l2, self.hessian(total) + self.l2 - hessians);
-        (left * left * right_weight + right * right * left_weight)
-            .simd_gt(left_weight * right_weight * to_beat)
-            .to_bitmask()
-    }
-
     /// For a categorical column: the sums of its levels in the order to be cut, and each bin's place in that order.
     fn order_levels(self, bins: &[Sums]) -> Option<(Vec<Sums>, Vec<u8>)> {
         let stands_alone = |bin: &usize| self.rows(bins[*bin]) >= ROWS_TO_STAND_ALONE.min(self.min_rows);
@@ -210,21 +157,4 @@ impl Judge {
             .for_each(|(bin, place)| places[bin] = place as u8);
         Some((order.into_iter().map(|(_, sums)| sums).chain([Sums::default(); CUTS]).collect(), places))
     }
-}
-
-/// The sums up to each of `bins`. `before` holds the sum of the earlier bins four times, and moves past these.
-#[inline(always)]
-fn running_sums<S: Simd>(simd: S, bins: &[Sums; 4], before: &mut i64x8<S>) -> i64x8<S> {
-    let mut sums = four(simd, bins);
-    sums += sums.shift_elements_right::<2>(0);
-    sums += sums.shift_elements_right::<4>(0);
-    let running = sums + *before;
-    *before += i64x8::block_splat(sums.split().1.split().1);
-    running
-}
-
-/// Undoes [`simd::nearest`].
-#[inline(always)]
-fn to_floats<S: Simd>(whole: i64x8<S>) -> f64x8<S> {
-    (whole + simd::ROUNDER.to_bits().cast_signed()).bitcast::<f64x8<S>>() - simd::ROUNDER
 }
