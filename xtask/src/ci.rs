@@ -1,20 +1,23 @@
 //! Every check that a change must pass.
 
 use std::process::Command;
+use std::{panic, thread};
 
 use anyhow::Result;
 
+use crate::install;
 use crate::process::{root, run};
 
-/// Each step is a command line, after any `NAME=value` words for its environment.
-const STEPS: &[&str] = &[
+const TESTS: &[&str] = &[
     "cargo test --workspace",
     "TAMIZ_SIMD=avx2 cargo test --workspace --tests",
     "TAMIZ_SIMD=baseline cargo test --workspace --tests",
+];
+
+const OTHER_STEPS: &[&str] = &[
     "cargo test --package tamiz-io --features parquet --test columnar",
     "cargo xtask parity 1",
     "cargo xtask onnx",
-    "cargo xtask install",
     "cargo fmt --all --check",
     "cargo fmt --check --manifest-path benches/peers/rust/Cargo.toml",
     "cargo clippy --workspace --all-targets --all-features -- -D warnings",
@@ -33,12 +36,21 @@ pub(crate) fn run_all() -> Result<()> {
     let alone = FEATURES.map(|feature| {
         format!("cargo clippy --package tamiz --no-default-features --features={feature} -- -D warnings")
     });
-    for step in STEPS.iter().copied().chain(alone.iter().map(String::as_str)) {
-        eprintln!("==> {step}");
-        let words: Vec<&str> = step.split(' ').collect();
-        let (variables, line) = words.split_at(words.iter().take_while(|word| word.contains('=')).count());
-        let variables = variables.iter().filter_map(|variable| variable.split_once('='));
-        run(Command::new(line[0]).args(&line[1..]).envs(variables).current_dir(root()))?;
-    }
-    Ok(())
+    TESTS.iter().copied().try_for_each(run_step)?;
+    // Both often leave a core idle, and they build in different folders.
+    thread::scope(|scope| {
+        eprintln!("==> cargo xtask install, beside the steps below");
+        let installation = scope.spawn(install::check);
+        OTHER_STEPS.iter().copied().chain(alone.iter().map(String::as_str)).try_for_each(run_step)?;
+        installation.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+    })
+}
+
+/// A step is a command line, after any `NAME=value` words for its environment.
+fn run_step(step: &str) -> Result<()> {
+    eprintln!("==> {step}");
+    let words: Vec<&str> = step.split(' ').collect();
+    let (variables, line) = words.split_at(words.iter().take_while(|word| word.contains('=')).count());
+    let variables = variables.iter().filter_map(|variable| variable.split_once('='));
+    run(Command::new(line[0]).args(&line[1..]).envs(variables).current_dir(root()))
 }
