@@ -11,11 +11,12 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+      - run: rustup update stable
       - run: .ci/run
 
   oldest-rust:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.89 --profile minimal
-      - run: cargo +1.89 check --locked --package tamiz-cli --all-features
+      - run: rustup toolchain install 1.100 --profile minimal
+      - run: cargo +1.100 check --locked --package tamiz-cli --all-features

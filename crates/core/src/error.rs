@@ -132,7 +132,7 @@ impl Error {
     /// # Errors
     /// [`Error::InvalidModel`] unless `valid` holds.
     pub fn require_stored(valid: bool, reason: &str) -> Result<()> {
-        if valid { Ok(()) } else { Err(Self::InvalidModel { reason: reason.to_owned() }) }
+        valid.ok_or_else(|| Self::InvalidModel { reason: reason.to_owned() })
     }
 
     /// Checks that there is one of `what` for each row.

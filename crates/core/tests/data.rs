@@ -1,5 +1,7 @@
 //! Datasets, tables, splits and scores.
 
+use std::assert_matches;
+
 use tamiz_core::ndarray::{Array2, ShapeBuilder, array, s};
 use tamiz_core::prelude::*;
 use tamiz_core::{Error, Schema};
@@ -77,7 +79,7 @@ fn a_table_is_matched_by_name_and_level_and_an_array_by_width() {
     let codes = |cells: [f64; 2]| Features::from(array![cells]).with_category_codes();
     assert!(message(schema.align(array![[1.0, 0.0]].into())).contains("with_category_codes"));
     assert!(schema.align(codes([1.0, 1.0])).is_ok());
-    assert!(matches!(schema.align(codes([1.0, 2.0])), Err(Error::InvalidCode { row: 0, n_levels: 2, .. })));
+    assert_matches!(schema.align(codes([1.0, 2.0])), Err(Error::InvalidCode { row: 0, n_levels: 2, .. }));
     for width in [1, 3] {
         let refusal = Schema::unnamed(2).align(Array2::<f64>::zeros((1, width)).into()).unwrap_err();
         assert_eq!(refusal, Error::WrongWidth { expected: 2, found: width });
@@ -168,5 +170,5 @@ fn tidying_leaves_out_unlabelled_rows_ids_dates_and_free_text() {
     assert_eq!((done.len(), done[0].to_string()), (5, "Left out 8 rows with no target".to_owned()));
 
     let (only_text, _) = table.without(["paid", "version"]).unwrap().tidied("y", &[]).unwrap();
-    assert!(matches!(only_text.columns(), [Column::Text(_), _]));
+    assert_matches!(only_text.columns(), [Column::Text(_), _]);
 }

@@ -1,5 +1,6 @@
 //! Growing, merging and predicting with forests.
 
+use std::assert_matches;
 use std::ops::ControlFlow;
 
 use tamiz_ensemble::core::most_likely;
@@ -71,7 +72,7 @@ fn a_forest_grown_in_parts_is_the_forest_grown_whole() {
     let other_seed = RandomForest::new().n_trees(10).fit(&data).unwrap();
     assert_eq!(first.merged(&other_seed).unwrap().out_of_bag(&data).unwrap().error_curve().len(), 60);
     let other_columns = RandomForest::new().n_trees(1).fit(&Dataset::new(array![[0.0]], [0]).unwrap()).unwrap();
-    assert!(matches!(first.merged(&other_columns), Err(Error::Incompatible { .. })));
+    assert_matches!(first.merged(&other_columns), Err(Error::Incompatible { .. }));
 }
 
 #[test]

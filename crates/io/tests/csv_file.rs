@@ -2,6 +2,7 @@
 
 #![cfg(feature = "csv")]
 
+use std::assert_matches;
 use std::io::{Read, Write};
 
 use tamiz_core::{Column, Table};
@@ -56,7 +57,7 @@ fn a_gzipped_file_reads_as_the_plain_one_and_a_cut_one_fails() {
     std::fs::write(&path, &packed).unwrap();
     assert_eq!(read_csv(&path).unwrap(), read(CLEAN).unwrap());
     std::fs::write(&path, &packed[..packed.len() - 9]).unwrap();
-    assert!(matches!(read_csv(&path), Err(Error::File { .. })));
+    assert_matches!(read_csv(&path), Err(Error::File { .. }));
 }
 
 #[test]
@@ -129,7 +130,7 @@ fn amounts_with_units_are_not_taken_for_categories_unless_they_are_few() {
 
 #[test]
 fn an_endless_row_is_refused() {
-    for filler in [b'x', b'\n'] {
+    for filler in *b"x\n" {
         let endless = b"a,b\n1,2\n".chain(std::io::repeat(filler));
         assert!(CsvReader::new().read_from(endless).unwrap_err().to_string().contains("16 MiB"));
     }

@@ -1,5 +1,7 @@
 //! Small inputs on which nearest neighbours are easy to get wrong, and the settings of KNN.
 
+use std::assert_matches;
+
 use tamiz_neighbors::Error;
 use tamiz_neighbors::core::distance::pairwise;
 use tamiz_neighbors::ndarray::{Array2, array};
@@ -160,7 +162,7 @@ fn a_given_covariance_is_inverted_shrunk_and_checked() {
     for not_one in
         [array![[1.0, 2.0], [2.0, 1.0]], array![[1.0, 0.5], [0.0, 1.0]], array![[-1.0, 0.0], [0.0, 1.0]], array![[1.0]]]
     {
-        assert!(matches!(pairwise(&query, &x, with(not_one, 0.0)), Err(Error::InvalidSetting { .. })));
+        assert_matches!(pairwise(&query, &x, with(not_one, 0.0)), Err(Error::InvalidSetting { .. }));
     }
 }
 

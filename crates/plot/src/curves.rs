@@ -30,7 +30,7 @@ pub fn roc<L: Ord + Clone + Display>(evaluation: &Evaluation<Classes<L>>) -> Res
 pub fn precision_recall<L: Ord + Clone + Display>(evaluation: &Evaluation<Classes<L>>) -> Result<Picture> {
     let line = |label: String, ranking: Ranking| {
         // Each precision holds over the recall that it adds, as in the area.
-        let steps = ranking.precision_recall().windows(2).flat_map(|ends| [(ends[0].0, ends[1].1), ends[1]]).collect();
+        let steps = ranking.precision_recall().array_windows().flat_map(|&[from, to]| [(from.0, to.1), to]).collect();
         (format!("{label}, area {:.3}", ranking.average_precision()), steps)
     };
     Ok(for_each_class(evaluation, unit_square("recall", "precision", false), line)?.title("Precision and recall"))

@@ -64,7 +64,7 @@ macro_rules! any_model {
                 self.kind()
             }
 
-            fn write(&self, bytes: Vec<u8>) -> tamiz_io::Result<Vec<u8>> {
+            fn write(&self, bytes: &mut Vec<u8>) -> tamiz_io::Result<()> {
                 match *self {
                     $($(#[cfg($enabled)])? Self::$variant(ref model) => model.write(bytes),)*
                 }

@@ -1,5 +1,7 @@
 //! Saving and loading.
 
+use std::assert_matches;
+
 use tamiz::io::Error;
 use tamiz::ndarray::{Array2, array};
 use tamiz::prelude::*;
@@ -108,6 +110,7 @@ fn change_each_byte(bytes: &[u8], data: &Dataset<'_, Classes<String>>) {
     let load = |content: &[u8]| {
         AnyClassifier::<String>::from_bytes(&[content, &crc32fast::hash(content).to_le_bytes()].concat())
     };
+    assert!(load(&content[..content.len() - 1]).unwrap_err().to_string().contains("ends before the model does"));
     for at in 0..content.len() {
         assert!(load(&content[..at]).is_err());
         for byte in [0, 1, 2, 0x7f, 0xff, content[at].wrapping_add(1)] {
@@ -145,9 +148,9 @@ fn a_file_of_another_version_kind_or_label_says_so() {
     assert!(AnyRegressor::from_bytes(&bytes).unwrap_err().to_string().contains("not a regressor"));
     let as_forest = Classifier::<tamiz::ensemble::ForestModel, char>::from_bytes(&bytes);
     assert!(as_forest.unwrap_err().to_string().contains("holds a \"tree\" model"));
-    assert!(matches!(AnyRegressor::from_bytes(b"a,b\n1,2\n"), Err(Error::NotAModel)));
+    assert_matches!(AnyRegressor::from_bytes(b"a,b\n1,2\n"), Err(Error::NotAModel));
     bytes[8] = 99;
-    assert!(matches!(AnyClassifier::<char>::from_bytes(&bytes), Err(Error::NewerFormat { found: 99, .. })));
+    assert_matches!(AnyClassifier::<char>::from_bytes(&bytes), Err(Error::NewerFormat { found: 99, .. }));
 }
 
 #[test]
@@ -161,7 +164,7 @@ fn a_save_replaces_the_old_file_and_a_failed_one_leaves_it_whole() {
     permissions.set_readonly(true);
     std::fs::set_permissions(&path, permissions).unwrap();
     let other = DecisionTree::new().fit(&datasets::iris()).unwrap();
-    assert!(matches!(other.save(&path), Err(Error::File { .. })));
+    assert_matches!(other.save(&path), Err(Error::File { .. }));
     assert!(other.save(folder.path().join("absent/model.tamiz")).is_err());
     assert_eq!(Classifier::load(&path).ok(), Some(xor_tree()));
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);

@@ -91,8 +91,8 @@ fn pruning_gives_the_cheapest_subtree_and_follows_its_path() {
     let full = DecisionTree::new().fit(&data).unwrap();
     let (nodes, path) = (full.tree().nodes(), full.tree().pruning_path());
     assert_eq!(path.last().unwrap().n_leaves, 1);
-    for steps in path.windows(2).filter(|steps| steps[1].alpha > steps[0].alpha * 1.001) {
-        let alpha = steps[0].alpha.midpoint(steps[1].alpha);
+    for [step, next] in path.array_windows().filter(|[step, next]| next.alpha > step.alpha * 1.001) {
+        let alpha = step.alpha.midpoint(next.alpha);
         let mut cheapest = vec![0.0; nodes.len()];
         for (id, node) in nodes.iter().enumerate().rev() {
             let as_leaf = node.impurity * node.contents.weight() / 600.0 + alpha;
@@ -100,8 +100,8 @@ fn pruning_gives_the_cheapest_subtree_and_follows_its_path() {
         }
         let pruned = DecisionTree::new().ccp_alpha(alpha).fit(&data).unwrap();
         let own = pruned.tree().pruning_path()[0];
-        assert_eq!(own.n_leaves, steps[0].n_leaves);
-        assert!((own.impurity - steps[0].impurity).abs() < 1e-12);
+        assert_eq!(own.n_leaves, step.n_leaves);
+        assert!((own.impurity - step.impurity).abs() < 1e-12);
         assert!((own.impurity + alpha * own.n_leaves as f64 - cheapest[0]).abs() < 1e-12);
     }
 }

@@ -87,10 +87,8 @@ impl Edges {
         let mut light_left: f64 = distinct.iter().map(|&(_, weight)| weight).filter(|&weight| !is_heavy(weight)).sum();
         let mut heavy_left = distinct.iter().filter(|(_, weight)| is_heavy(*weight)).count();
         let (mut edges, mut filled) = (Vec::new(), 0.0);
-        for (at, pair) in distinct.windows(2).enumerate() {
-            let (&[(below, weight), (above, next_weight)], bins_left) = (pair, max_bins - edges.len()) else {
-                continue;
-            };
+        for (at, &[(below, weight), (above, next_weight)]) in distinct.array_windows().enumerate() {
+            let bins_left = max_bins - edges.len();
             heavy_left -= usize::from(is_heavy(weight));
             filled += if is_heavy(weight) { 0.0 } else { weight };
             let fair = light_left / bins_left.saturating_sub(heavy_left).max(1) as f64;

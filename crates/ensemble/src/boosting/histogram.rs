@@ -172,7 +172,7 @@ pub(super) fn four<S: Simd>(simd: S, sums: &[Sums; 4]) -> i64x8<S> {
 
 /// Adds the first `n_rows` of `rows`.
 fn add_rows<const WIDTH: usize>(values: &[u8], rows: &[u32], n_rows: usize, of_row: &[Sums], histogram: &mut [Bins]) {
-    let histogram: &mut [Bins; WIDTH] = histogram.try_into().expect("there is a lane for each byte");
+    let histogram = histogram.as_mut_array::<WIDTH>().expect("there is a lane for each byte");
     dispatch!(simd::level(), simd => for (at, &row) in rows[..n_rows].iter().enumerate() {
         let (row, coming) = (row as usize, rows.get(at + AHEAD).map_or(0, |&row| row as usize));
         let stride = WIDTH.next_power_of_two();

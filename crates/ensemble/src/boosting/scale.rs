@@ -23,7 +23,7 @@ pub(super) struct Scale {
 impl Scale {
     /// For rows whose gradients' sizes sum to `pull`, and whose hessians sum to `weight`.
     pub(super) fn new(n_rows: usize, [pull, weight]: [f64; 2], l2: f64) -> Self {
-        let count_bits = n_rows.ilog2() + 1;
+        let count_bits = n_rows.bit_width();
         Self {
             count_bits,
             gradient_unit: unit_for(pull),

@@ -89,7 +89,7 @@ impl Ranking {
 
     /// The chance that a positive row scores above a negative one. A tie counts half.
     pub fn roc_auc(&self) -> f64 {
-        self.roc().windows(2).map(|ends| (ends[1].0 - ends[0].0) * (ends[0].1 + ends[1].1) / 2.0).sum()
+        self.roc().array_windows().map(|[from, to]| (to.0 - from.0) * (from.1 + to.1) / 2.0).sum()
     }
 
     /// Points of recall and precision, from (0, 1).
@@ -101,7 +101,7 @@ impl Ranking {
 
     /// The precision at each threshold, weighted by the recall that it adds.
     pub fn average_precision(&self) -> f64 {
-        self.precision_recall().windows(2).map(|ends| (ends[1].0 - ends[0].0) * ends[1].1).sum()
+        self.precision_recall().array_windows().map(|[from, to]| (to.0 - from.0) * to.1).sum()
     }
 
     /// Probabilities against outcomes, in `n_bins` equal ranges that each include their upper end. Empty ones are left out.

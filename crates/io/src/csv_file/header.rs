@@ -107,7 +107,7 @@ fn holds_names(first: &[String], below: &[Vec<String>]) -> Option<bool> {
     }
     // Names may be numbers, such as years, positions or wavelengths, but those run in order.
     let in_order = numbers.is_sorted_by(|a, b| a < b) || numbers.is_sorted_by(|a, b| a > b);
-    let counts_up = numbers.len() >= 3 && numbers.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+    let counts_up = numbers.len() >= 3 && numbers.array_windows().all(|[number, next]| next - number == 1.0);
     match (n_recurring > 0, in_order, n_words > 0) {
         (true, ..) | (false, false, false) => Some(false),
         (false, true, has_words) if counts_up || (has_words && numbers.len() > 4) => Some(true),

@@ -45,7 +45,7 @@ impl<'a> Rows<'a> {
             (blocks::count_lines(text), dispatch!(simd::level(), simd => cell_starts(simd, text, separator)));
         let is_row = |starts: &[u32]| {
             let line = &text[starts[0] as usize..starts[width] as usize];
-            let cells = starts.windows(2).map(|ends| &text[ends[0] as usize..ends[1] as usize - 1]);
+            let cells = starts.array_windows().map(|&[start, next]| &text[start as usize..next as usize - 1]);
             line.ends_with(b"\n")
                 && line.iter().any(|&byte| byte.is_ascii_graphic() && byte != separator)
                 && !header.is_repeated_in(cells)
@@ -135,7 +135,7 @@ mod tests {
         let dialect = Dialect { separator: b',', n_title_rows: 0 };
         let header = Header::find(b"a,b\n1,2\n", dialect, Some(true), None).unwrap();
         let cells = |rows: &Rows<'_>| -> Vec<Vec<u8>> {
-            let whole = rows.starts.windows(2).map(|ends| &rows.text[ends[0] as usize..ends[1] as usize - 1]);
+            let whole = rows.starts.array_windows().map(|&[start, next]| &rows.text[start as usize..next as usize - 1]);
             whole.map(|cell| cell[trimmed(cell)].to_vec()).collect()
         };
         let (mut generator, mut n_split) = (random::stream(2, 0), 0);

@@ -5,6 +5,7 @@ mod labels;
 
 use std::path::Path;
 
+use postcard::{DecodeError, DeserializerError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tamiz_core::{Fitted, Model, NamedKind, Schema};
@@ -27,7 +28,7 @@ pub trait Body: Model + Sized {
     ///
     /// # Errors
     /// It cannot be serialised.
-    fn write(&self, bytes: Vec<u8>) -> Result<Vec<u8>>;
+    fn write(&self, bytes: &mut Vec<u8>) -> Result<()>;
 
     /// Reads a model of `kind`.
     ///
@@ -41,7 +42,7 @@ impl<M: NamedKind + Serialize + DeserializeOwned> Body for M {
         M::KIND
     }
 
-    fn write(&self, bytes: Vec<u8>) -> Result<Vec<u8>> {
+    fn write(&self, bytes: &mut Vec<u8>) -> Result<()> {
         postcard::to_extend(self, bytes).map_err(Error::damaged)
     }
 
@@ -57,10 +58,11 @@ impl<M: NamedKind + Serialize + DeserializeOwned> Body for M {
     }
 }
 
+/// postcard's errors print as the names of its variants, which would tell a user nothing.
 fn decode_front<T: DeserializeOwned>(bytes: &[u8]) -> Result<(T, &[u8])> {
     postcard::take_from_bytes(bytes).map_err(|error| match error {
-        postcard::Error::SerdeDeCustom => Error::damaged("its contents do not form a valid model"),
-        other => Error::damaged(other),
+        DeserializerError::Decode(DecodeError::Pop(_)) => Error::damaged("it ends before the model does"),
+        _ => Error::damaged("its contents do not form a valid model"),
     })
 }
 
@@ -119,14 +121,14 @@ fn read_if_model(path: &Path) -> std::io::Result<Vec<u8>> {
 
 impl<M: Body, O: StoredOutcome> Save for Fitted<M, O> {
     fn to_bytes(&self) -> Result<Vec<u8>> {
-        let start = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat();
-        let header = postcard::to_extend(&(self.kind(), self.schema(), self.outcome().store()), start)
+        let mut bytes = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat();
+        postcard::to_extend(&(self.kind(), self.schema(), self.outcome().store()), &mut bytes)
             .map_err(Error::damaged)?;
         // Mixed `AnyLabel`s are stored as text, whose order may differ.
         if let StoredLabels::Text(labels) = self.outcome().store() {
             tamiz_core::Classes::try_from(labels)?;
         }
-        let mut bytes = self.write(header)?;
+        self.write(&mut bytes)?;
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         Ok(bytes)
     }

@@ -40,7 +40,7 @@ impl<'a> Population<'a> {
         if rows.is_empty() {
             return Err(Error::NoWeight);
         }
-        let sizes = starts.windows(2).map(|pair| pair[1] - pair[0]);
+        let sizes = starts.array_windows().map(|[start, end]| end - start);
         let strata = (0..).zip(sizes).filter(|&(_, size)| size > 0).collect();
         // Weights that only leave rows out need not slow the search.
         let weights = weights.filter(|weights| rows.iter().any(|&row| weights[row as usize] != 1.0));

@@ -216,6 +216,6 @@ impl<A: Amount> Scanner<A> {
 /// The least `shift` for which cuts `2^shift` apart, and the last one, cover `width` with at most `grid` cuts.
 #[inline]
 fn grid_shift(width: usize, grid: usize) -> u32 {
-    let rough = (usize::BITS - width.leading_zeros()).saturating_sub(grid.ilog2());
+    let rough = width.bit_width().saturating_sub(grid.ilog2());
     rough + u32::from(width > (grid - 1) << rough)
 }
