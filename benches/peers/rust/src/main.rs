@@ -28,8 +28,9 @@ fn main() -> std::io::Result<()> {
 
 /// A batch gets all threads, and a single row one, as in tamiz.
 fn onnx_runtime(trial: &Trial) {
+    let environment = ort::init().with_telemetry(false).build().unwrap();
     let open = |threads| {
-        let mut builder = Session::builder().unwrap().with_intra_threads(threads).unwrap();
+        let mut builder = Session::builder(&environment).unwrap().with_intra_threads(threads).unwrap();
         RefCell::new(builder.commit_from_file(trial.folder.join("model.onnx")).unwrap())
     };
     let (for_batches, for_rows) = (open(std::env::var("OMP_NUM_THREADS").unwrap().parse().unwrap()), open(1));
