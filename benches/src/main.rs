@@ -20,6 +20,10 @@ use clap::Parser;
 use crate::arrays::Arrays;
 use crate::contest::{Entrant, Event, Family, Outcome, Variant};
 
+// `cargo test` does not build the kernels' benchmark, and would call its dependency unused.
+#[cfg(test)]
+use criterion as _;
+
 /// Times fit, batch predict and single-row predict, and measures memory, model size and accuracy.
 #[derive(Parser)]
 #[command(name = "cargo xtask bench")]
