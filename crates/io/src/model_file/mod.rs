@@ -122,10 +122,10 @@ fn read_if_model(path: &Path) -> std::io::Result<Vec<u8>> {
 impl<M: Body, O: StoredOutcome> Save for Fitted<M, O> {
     fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = [&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat();
-        postcard::to_extend(&(self.kind(), self.schema(), self.outcome().store()), &mut bytes)
-            .map_err(Error::damaged)?;
+        let labels = self.outcome().store();
+        postcard::to_extend(&(self.kind(), self.schema(), &labels), &mut bytes).map_err(Error::damaged)?;
         // Mixed `AnyLabel`s are stored as text, whose order may differ.
-        if let StoredLabels::Text(labels) = self.outcome().store() {
+        if let StoredLabels::Text(labels) = labels {
             tamiz_core::Classes::try_from(labels)?;
         }
         self.write(&mut bytes)?;
