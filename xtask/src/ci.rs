@@ -15,8 +15,7 @@ const TESTS: &[&str] = &[
 ];
 
 const OTHER_STEPS: &[&str] = &[
-    // It reads a few rows, and Arrow takes minutes to optimise.
-    "CARGO_PROFILE_DEV_OPT_LEVEL=0 cargo test --package tamiz-io --features parquet --test columnar",
+    "cargo test --package tamiz-io --features parquet --test columnar",
     "cargo xtask parity 1",
     "cargo xtask onnx",
     "cargo fmt --all --check",

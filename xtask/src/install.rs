@@ -46,7 +46,7 @@ pub(crate) fn check() -> Result<()> {
     let outside = outside.path();
 
     let url = format!("file://{}", snapshot(&outside.join("tamiz.git"))?.display());
-    use_crates(&outside.join("by-git"), &format!("{{ git = {url:?} }}"), &[])?;
+    use_crates(&outside.join("by-git"), &format!("{{ git = {url:?} }}"))?;
     install(&outside.join("by-git"), &["--git", &url, "tamiz-cli"])?;
 
     let (project, unpacked) = (outside.join("by-archive"), outside.join("archives"));
@@ -61,7 +61,7 @@ pub(crate) fn check() -> Result<()> {
     }
     // The archives name each other by version, as they will on crates.io.
     fs::write(project.join(".cargo/config.toml"), patches)?;
-    use_crates(&project, &format!("{VERSION:?}"), &ALONE)?;
+    use_crates(&project, &format!("{VERSION:?}"))?;
     let (program, config) = (unpacked.join(format!("tamiz-cli-{VERSION}")), project.join(".cargo/config.toml"));
     install(&project, &["--path", &program.to_string_lossy(), "--config", &config.to_string_lossy()])
 }
@@ -82,11 +82,11 @@ fn snapshot(repository: &Path) -> Result<&Path> {
     Ok(repository)
 }
 
-/// Runs the README's example on the umbrella crate, and a fit on each of the crates `alone`.
-fn use_crates(project: &Path, source: &str, alone: &[(&str, &str)]) -> Result<()> {
+/// Runs the README's example on the umbrella crate, and a fit on each algorithm crate alone.
+fn use_crates(project: &Path, source: &str) -> Result<()> {
     let readme = fs::read_to_string(root().join("README.md"))?;
     let example = readme.split("```rust,no_run\n").nth(1).and_then(|rest| rest.split("```").next());
-    let alone = alone.iter().map(|&(name, learner)| {
+    let alone = ALONE.map(|(name, learner)| {
         let fit = format!("{learner}::new().fit(&data).unwrap().predict(&data).unwrap()");
         let body = format!("let data = datasets::iris(); assert!(accuracy(data.labels(), {fit}).unwrap() > 0.9);");
         (name, format!("use {}::prelude::*;\nfn main() {{ {body} }}\n", name.replace('-', "_")))
